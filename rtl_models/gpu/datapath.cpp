@@ -5,6 +5,7 @@
 
 #include "archsim/ops/number_format.hpp"
 #include "core/models/gpu/instructions.hpp"
+#include "core/models/gpu/register_layout.hpp"
 #include "core/models/gpu/traffic.hpp"
 
 namespace archsim::rtl {
@@ -28,12 +29,11 @@ BlockDatapath::Vectors BlockDatapath::vectors_of(const Instruction& instruction)
   const Operand& to = instruction.operands[0];
   const Operand& from = instruction.operands[1];
   const bool writes_memory = to.is_tensor() || instruction.opcode == kSts;
-  const Order order = program_.order(to.is_tensor() ? to : from);
+  const auto [order, copies, is_turned] = lane_layout(program_, instruction);
   const std::int64_t bits = bits_of(program_.dtype_of(writes_memory ? to : from));
-  const std::int64_t length = std::max<std::int64_t>(1, 8 * width_of(instruction) / bits);
+  const std::int64_t length =
+      is_turned ? 1 : std::max<std::int64_t>(1, 8 * width_of(instruction) / bits);
   const std::int64_t in_row = ceil_div(from.along(order).size, length);
-  const std::int64_t copies =
-      is_async_copy(instruction.opcode) ? 1 : program_.buffer(writes_memory ? from : to).copies;
   return {order, bits, length, in_row, copies, from.across(order).size * in_row * copies};
 }
 
@@ -169,8 +169,10 @@ void BlockDatapath::move(std::int64_t request, Issued& issued) {
       const bool inside = element.row < tiles_[0].rows && element.col < tiles_[0].cols;
       if (inside && lane % vectors.copies == 0) move_element(element, issued);
       if (inside && is_global_access(opcode)) {
-        sectors.insert((across * program_.tensor(global).pitch() + along) * vectors.bits /
-                       (8 * kSectorBytes));
+        const Tensor& tensor = program_.tensor(global);
+        const std::int64_t at = tensor.order == vectors.order ? across * tensor.pitch() + along
+                                                              : along * tensor.pitch() + across;
+        sectors.insert(at * vectors.bits / (8 * kSectorBytes));
       }
       if (!is_shared_access(opcode)) continue;
       const Buffer& buffer = program_.buffer(shared);
@@ -193,7 +195,7 @@ void BlockDatapath::move(std::int64_t request, Issued& issued) {
   std::int64_t words = 0;
   for (const std::set<std::int64_t>& bank : banks) {
     words += std::ssize(bank);
-    issued.bank_passes = std::max(issued.bank_passes, std::ssize(bank));
+    issued.bank_passes = std::max<std::int64_t>(issued.bank_passes, std::ssize(bank));
   }
   result_.traffic(kSharedLevel, program_.role(shared))
       .move(opcode != kLds, issued.bank_passes, words * kBankBytes);

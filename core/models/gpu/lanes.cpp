@@ -7,9 +7,13 @@
 #include "archsim/memory/tile_map.hpp"
 #include "core/models/gpu/config.hpp"
 #include "core/models/gpu/instructions.hpp"
+#include "core/models/gpu/register_layout.hpp"
 
 namespace archsim::gpu {
 namespace {
+
+constexpr std::int64_t kSectorBits = kSectorBytes * 8;
+constexpr std::int64_t kWordBits = kBankBytes * 8;
 
 // A lane's vector: its stored row of the tile, and its first element along that row.
 struct LanePlace {
@@ -27,17 +31,18 @@ class LaneMap {
       } else if (program.buffer(operand).space == kShared) {
         shared_ = &program.buffer(operand);
         is_swizzled_ = shared_->attribute(kSwizzled) != 0;
-      } else {
-        copies_ = program.buffer(operand).copies;
       }
     }
     const Operand& source = instruction.operands[1];
-    order_ = tensor_ != nullptr ? tensor_->order : program.order(source);
+    const LaneLayout layout = lane_layout(program, instruction);
+    order_ = layout.order;
+    copies_ = layout.copies;
+    is_turned_ = layout.is_turned;
     bits_ =
         bits_of(tensor_ != nullptr
                     ? tensor_->dtype
                     : program.dtype_of(instruction.operands[instruction.opcode == kLds ? 1 : 0]));
-    per_lane_ = std::max<std::int64_t>(1, width_of(instruction) * 8 / bits_);
+    per_lane_ = is_turned_ ? 1 : std::max<std::int64_t>(1, width_of(instruction) * 8 / bits_);
     // Lanes see only the kept rows of a sparse tile.
     const auto stored = [&](Order order, std::int64_t rows, std::int64_t cols) {
       const std::int64_t kept = kept_rows(program.sparsity(source), rows);
@@ -60,6 +65,8 @@ class LaneMap {
   [[nodiscard]] Request request(std::int64_t number) {
     Request request{.number = number};
     in_bank_ = {};
+    in_l1_bank_ = {};
+    turned_sectors_.clear();
     std::int64_t next_sector = 0;
     const std::int64_t end = std::min(lanes_, (number + 1) * kLanes);
     std::int64_t lane = number * kLanes;
@@ -69,12 +76,15 @@ class LaneMap {
          lane += alike, alike = copies_) {
       const bool inside = is_inside(place);
       if (inside || tensor_ == nullptr) request.active_lanes += std::min(alike, end - lane);
-      if (inside && tensor_ != nullptr) touch_global(place, request, next_sector);
+      if (inside && tensor_ != nullptr) {
+        is_turned_ ? touch_turned(place, request) : touch_global(place, request, next_sector);
+      }
       if (shared_ != nullptr) touch_shared(place);
       place.along += per_lane_;
       if (place.along >= full_along_) place = {place.across + 1, 0};
     }
     end_sector_ = next_sector;
+    request.l1_passes = std::ranges::max(in_l1_bank_);
     if (shared_ == nullptr) return request;
     request.shared_words = std::reduce(in_bank_.begin(), in_bank_.end());
     request.bank_passes =
@@ -95,7 +105,7 @@ class LaneMap {
       const LanePlace place = place_of(lane);
       if (!is_inside(place)) continue;
       map.for_each_run(by_row ? place.across : place.along, by_row ? place.along : place.across,
-                       std::min(per_lane_, real_along_ - place.along), order_, add);
+                       std::min(per_lane_, real_along_ - place.along), tensor_->order, add);
     }
   }
 
@@ -108,15 +118,21 @@ class LaneMap {
     return place.across < real_across_ && place.along < real_along_;
   }
 
+  // Rows far apart share no sector, and only their place among the banks matters.
+  [[nodiscard]] std::int64_t near_pitch(std::int64_t row_length) const {
+    constexpr std::int64_t kPeriod = kBanks * kWordBits;
+    return std::min(pitch_, round_up(row_length, kPeriod) + kPeriod + pitch_ % kPeriod);
+  }
+
   // Addresses rise from lane to lane, so a sector is new if it is past those already counted.
-  void touch_global(const LanePlace& place, Request& request, std::int64_t& next_sector) const {
-    constexpr std::int64_t kSectorBits = kSectorBytes * 8;
-    // Rows far apart share no sector, and only their alignment matters.
-    const std::int64_t reach = round_up(full_along_, kSectorBits) + kSectorBits;
-    const std::int64_t pitch = std::min(pitch_, reach + pitch_ % kSectorBits);
-    const std::int64_t first = (place.across * pitch + place.along) * bits_;
+  void touch_global(const LanePlace& place, Request& request, std::int64_t& next_sector) {
+    const std::int64_t first = (place.across * near_pitch(full_along_) + place.along) * bits_;
     const std::int64_t length = std::min(per_lane_, real_along_ - place.along) * bits_;
     const std::int64_t end_sector = ceil_div(first + length, kSectorBits);
+    if (request.sectors == 0) next_word_ = 0;
+    for (next_word_ = std::max<std::int64_t>(next_word_, first / kWordBits);
+         next_word_ * kWordBits < first + length;)
+      ++in_l1_bank_[next_word_++ % kBanks];
     if (is_store_ && request.sectors == 0 && first / kSectorBits == end_sector_ - 1)
       request.merged_sectors = 1;
     request.useful_bits += length;
@@ -124,15 +140,22 @@ class LaneMap {
     next_sector = end_sector;
   }
 
-  void touch_shared(const LanePlace& place) {
-    constexpr std::uint64_t kWordBits = kBankBytes * 8;
+  void touch_turned(const LanePlace& place, Request& request) {
+    const std::int64_t sector =
+        (place.along * near_pitch(real_across_) + place.across) * bits_ / kSectorBits;
+    request.useful_bits += bits_;
+    if (std::ranges::count(turned_sectors_, sector) > 0) return;
+    turned_sectors_.push_back(sector);
+    ++request.sectors;
+  }
 
+  void touch_shared(const LanePlace& place) {
     const std::int64_t element = shared_->order == order_
                                      ? place.across * shared_pitch_ + place.along
                                      : place.along * shared_pitch_ + place.across;
-    const auto first = static_cast<std::uint64_t>(element * bits_);
-    const std::uint64_t end = first + std::min(per_lane_, full_along_ - place.along) * bits_;
-    for (std::uint64_t word = first / kWordBits; word * kWordBits < end; ++word) {
+    const std::int64_t first = element * bits_;
+    const std::int64_t end = first + std::min(per_lane_, full_along_ - place.along) * bits_;
+    for (std::int64_t word = first / kWordBits; word * kWordBits < end; ++word) {
       int& count = in_bank_[word % kBanks];
       auto& words = words_[word % kBanks];
       if (std::find(words.begin(), words.begin() + count, word) == words.begin() + count)
@@ -145,6 +168,7 @@ class LaneMap {
   const Tensor* tensor_ = nullptr;
   const Buffer* shared_ = nullptr;
   bool is_swizzled_ = false;
+  bool is_turned_ = false;
   std::int64_t copies_ = 1;
   Order order_;
   std::int64_t bits_;
@@ -158,7 +182,10 @@ class LaneMap {
   std::int64_t shared_pitch_ = 0;
   // The distinct words that a request asks of each bank: at most one for each lane.
   std::array<int, kBanks> in_bank_{};
-  std::array<std::array<std::uint64_t, kLanes>, kBanks> words_;
+  std::array<std::array<std::int64_t, kLanes>, kBanks> words_;
+  std::array<int, kBanks> in_l1_bank_{};
+  std::int64_t next_word_ = 0;
+  std::vector<std::int64_t> turned_sectors_;
 };
 
 }  // namespace

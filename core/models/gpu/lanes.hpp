@@ -14,6 +14,7 @@ struct Request {
   std::int64_t useful_bits = 0;
   std::int64_t sectors = 0;         // of global memory, after coalescing
   std::int64_t merged_sectors = 0;  // 1 if a store begins in the sector where the one before ended
+  std::int64_t l1_passes = 0;       // the most words of those in any one of L1's banks
   std::int64_t shared_words = 0;    // distinct words of shared memory
   std::int64_t bank_passes = 0;     // the most of those in any one bank
 
@@ -24,7 +25,7 @@ struct Request {
 
 // Cracks a load or store of a tile into the requests of warp `warp` of the `warps` that share it.
 //
-// Lanes take `width` bytes each, along the stored rows of the full-sized tile. Lanes beyond a
+// Lanes take `width` bytes each of the full-sized tile, as its LaneLayout says. Lanes beyond a
 // ragged edge are masked in global memory, and move zeros in shared memory. The tile's corner is
 // taken to start a sector.
 std::vector<Request> requests_of(const Program& program, const Instruction& instruction,

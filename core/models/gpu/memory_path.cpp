@@ -25,7 +25,15 @@ MemoryPath::MemoryPath(const Kernel& kernel, const Wave& wave)
 Time MemoryPath::access(State& state, Time now, const Instruction& instruction,
                         const Decoded& decoded, const Cracked& cracked, const Request& request) {
   if (decoded.unit == kGlobalUnit && config_.chip.ideal) return now + 1;
-  const Time held = passes(instruction.opcode, request, request.sectors);
+  double l2_bytes = real((request.sectors - request.merged_sectors) * kSectorBytes);
+  // A sector that two loads straddle is still in L1 for the second.
+  if (instruction.opcode == kLdg)
+    l2_bytes = std::min(l2_bytes, real(request.useful_bits) / 8 * decoded.l1.overfetch);
+  l2_bytes *= decoded.l2_factor;
+  const bool mostly_hits =
+      instruction.opcode == kLdg &&
+      (!cracked.goes_to_l2 || 4 * l2_bytes <= real(request.sectors * kSectorBytes));
+  const Time held = passes(instruction.opcode, request, request.sectors, mostly_hits);
   if (held == 0) return now + 1;
   const Time leaves = pass_unit(state, now, held);
   if (decoded.unit == kSharedUnit || request.sectors == 0) return leaves + config_.shared_latency;
@@ -43,11 +51,6 @@ Time MemoryPath::access(State& state, Time now, const Instruction& instruction,
     return done;
   };
   const bool is_load = instruction.opcode == kLdg || is_async_copy(instruction.opcode);
-  double l2_bytes = real((request.sectors - request.merged_sectors) * kSectorBytes);
-  // A sector that two loads straddle is still in L1 for the second.
-  if (instruction.opcode == kLdg)
-    l2_bytes = std::min(l2_bytes, real(request.useful_bits) / 8 * decoded.l1.overfetch);
-  l2_bytes *= decoded.l2_factor;
   const Time done =
       std::max(send(kPort, l2_bytes * decoded.port_cost), send(kL2, l2_bytes * decoded.l2_cost)) +
       (is_load ? config_.l2_latency : 0);

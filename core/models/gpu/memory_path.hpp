@@ -35,11 +35,14 @@ class MemoryPath {
   }
 
   // Cycles for which a request holds the load/store unit.
-  [[nodiscard]] static Time passes(int opcode, const Request& request, std::int64_t sectors) {
+  [[nodiscard]] static Time passes(int opcode, const Request& request, std::int64_t sectors,
+                                   bool hits) {
     // A copy's data is written when it arrives, in cycles that the banks have free.
     if (opcode == kTma) return 1;
     if (opcode == kCpAsync) return std::min<Time>(request.bank_passes, 1 + request.conflicts());
-    return std::max(request.bank_passes, ceil_div(sectors, kBanks * kBankBytes / kSectorBytes));
+    // L1's data lie in banks, as shared memory's do. What misses comes a sector at a time.
+    return std::max({request.bank_passes, hits ? request.l1_passes : 0,
+                     ceil_div(sectors, kBanks * kBankBytes / kSectorBytes)});
   }
   // The bytes that may be waiting for bandwidth. A copy needs no entry but its place in shared
   // memory.

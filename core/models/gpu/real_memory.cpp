@@ -57,8 +57,11 @@ Time RealMemory::access(MemoryPath::State& state, Time now, const Cursor& warp,
     result_.counters[kTransactionsPerRequest].part += std::ssize(sectors_) - before;
     result_.counters[kTransactionsPerRequest].whole += std::ssize(sectors_) > before ? 1 : 0;
   }
+  const auto is_held = [&](std::int64_t sector) { return l1_.find(sector) != nullptr; };
+  const bool hits = instruction.opcode == kLdg && requests.front().l1_passes > 1 &&
+                    std::ranges::all_of(sectors_, is_held);
   const Time passes =
-      MemoryPath::passes(instruction.opcode, requests.front(), std::ssize(sectors_));
+      MemoryPath::passes(instruction.opcode, requests.front(), std::ssize(sectors_), hits);
   if (passes == 0) return now + 1;
   const bool ideal = config_.chip.ideal;
   const Time leaves = ideal ? now : MemoryPath::pass_unit(state, now, passes);
