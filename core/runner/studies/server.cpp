@@ -1,10 +1,12 @@
 #include "archsim/studies/server.hpp"
 
 #include <algorithm>
+#include <array>
 #include <queue>
 
 #include "archsim/support/math.hpp"
 #include "core/runner/studies/percentile.hpp"
+#include "core/runner/studies/settling.hpp"
 
 namespace archsim {
 namespace {
@@ -59,14 +61,33 @@ bool is_overloaded(const Server& server, double rate, const Playback& playback) 
   return rate >= capacity_of(server) || (rate >= in_full_batches && playback.ends_behind);
 }
 
+// Another sample would have other latencies. Late requests come in bursts, so how far it may differ
+// is judged from whole stretches of this one.
+constexpr std::size_t kStretches = 20;
+double margin_of(const std::array<double, kStretches>& late) {
+  constexpr double kStandardErrors = 4;
+  double mean = 0;
+  double squares = 0;
+  for (const double each : late) mean += each / kStretches;
+  for (const double each : late) squares += (each - mean) * (each - mean);
+  return kStandardErrors * std::sqrt(squares * kStretches / (kStretches - 1));
+}
+
 bool meets(const Server& server, const Arrivals& arrivals, double rate, double max_p99) {
   const std::int64_t count = std::ssize(arrivals.seconds);
   std::int64_t may_be_late = count - rank_of(99, count);
+  std::array<double, kStretches> late{};
+  std::int64_t answered = 0;
   const Playback playback(server, arrivals, rate, [&](double latency) {
-    if (latency > max_p99) --may_be_late;
+    if (latency > max_p99) {
+      --may_be_late;
+      ++late[answered * kStretches / count];
+    }
+    ++answered;
     return may_be_late >= 0;
   });
-  return may_be_late >= 0 && !is_overloaded(server, rate, playback);
+  return real(may_be_late) >= (arrivals.seed ? margin_of(late) : 0) &&
+         !is_overloaded(server, rate, playback);
 }
 
 }  // namespace
@@ -97,7 +118,7 @@ std::optional<Served> serve_within(const Server& server, const Arrivals& arrival
   constexpr double kMinLoad = 1e-6;
   constexpr int kBisections = 10;
   const double capacity = capacity_of(server);
-  double high = capacity;
+  double high = capacity * highest_settled_load(arrivals);
   double low = high * kStep;
   while (!meets(server, arrivals, low, max_p99)) {
     if (low < capacity * kMinLoad) return {};

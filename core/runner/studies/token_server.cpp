@@ -134,7 +134,7 @@ class Batcher {
   }
 
   [[nodiscard]] TokensServed totals() const {
-    const auto* longest = std::ranges::max_element(seconds_limited_);
+    const auto longest = std::ranges::max_element(seconds_limited_);
     return {.rate = rate_,
             .requests_per_s = real(std::ssize(wholes_)) / end_,
             .tokens_per_s = real(tokens_) / end_,
@@ -145,7 +145,7 @@ class Batcher {
             .mean_batch = sequence_seconds_ / step_seconds_,
             .cache_used = most_cache_bytes_ > 0 ? most_cache_bytes_ / server_.cache_room : 0,
             .busy = busy_seconds_ / end_ / real(server_.replicas),
-            .limit = static_cast<StepLimit>(longest - seconds_limited_.data())};
+            .limit = static_cast<StepLimit>(longest - seconds_limited_.begin())};
   }
 
   const TokenServer& server_;

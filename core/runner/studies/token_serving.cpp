@@ -11,6 +11,7 @@
 #include "core/runner/notes.hpp"
 #include "core/runner/plan.hpp"
 #include "core/runner/studies/progress.hpp"
+#include "core/runner/studies/settling.hpp"
 #include "core/runner/studies/step_times.hpp"
 #include "core/system/system.hpp"
 
@@ -63,7 +64,8 @@ std::optional<TokensServed> highest_within(const TokenServer& server, const Requ
   constexpr double kPrecision = 0.005;
   std::optional<TokensServed> best;
   double low = 0;
-  for (double high = capacity; high - low > kPrecision * high && high > kLeastLoad * capacity;) {
+  for (double high = capacity * highest_settled_load(requests.arrivals);
+       high - low > kPrecision * high && high > kLeastLoad * capacity;) {
     const TokensServed served = serve(server, requests, (low + high) / 2);
     const auto within = [](const Latencies& seen, const std::optional<double>& limit) {
       return !limit || seen.p99 <= *limit;

@@ -93,8 +93,27 @@ TEST(Serving, TheHighestRateMeetsTheLimitAndAHigherOneDoesNot) {
   const Served best = serve_within({service}, arrivals, 6).value_or(Served{});
   ASSERT_GT(best.rate, 0);
   EXPECT_LE(best.p99_seconds, 6);
-  EXPECT_GT(serve({service}, arrivals, best.rate * 1.03).p99_seconds, 6);
+  EXPECT_GT(serve({service}, arrivals, best.rate * 1.1).p99_seconds, 6);
   EXPECT_FALSE(serve_within({service}, arrivals, 0.9).has_value());
+
+  // A recording is no sample, and needs no margin.
+  Arrivals recorded = arrivals;
+  recorded.seed.reset();
+  const double exact = serve_within({service}, recorded, 6).value_or(Served{}).rate;
+  EXPECT_GT(exact, best.rate);
+  EXPECT_GT(serve({service}, recorded, exact * 1.01).p99_seconds, 6);
+}
+
+TEST(Serving, TheHighestRateHoldsOnALongerRun) {
+  const std::vector<double> service = {1, 1.5, 2, 2};
+  const Arrivals longer = poisson_arrivals(400'000, 99);
+  for (const double limit : {5, 10, 40, 400}) {
+    for (const int seed : {1, 2, 3}) {
+      const Served best =
+          serve_within({service}, poisson_arrivals(20'000, seed), limit).value_or(Served{});
+      EXPECT_LE(serve({service}, longer, best.rate).p99_seconds, limit) << seed;
+    }
+  }
 }
 
 TEST(Serving, FindsAHighRateWhereLowOnesWaitTooLong) {
