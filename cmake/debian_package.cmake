@@ -20,7 +20,7 @@ set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libarchsim-dev)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS clang)  # for .cu files
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS
-  "archsim (= ${PROJECT_VERSION}), libcsv-dev, libfmt-dev, libinih-dev, libsystemc-dev, libtomlplusplus-dev, libyaml-cpp-dev, zlib1g-dev, pkgconf | pkg-config")
+  "archsim (= ${PROJECT_VERSION}), libcsv-dev, libfmt-dev, libsystemc-dev, libtomlplusplus-dev, libyaml-cpp-dev, zlib1g-dev, pkgconf | pkg-config")
 set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION
   "Headers and libraries for plug-ins, which add a machine model or a warp
 scheduler to archsim.")

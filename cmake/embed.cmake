@@ -1,5 +1,6 @@
 # archsim_embed(TARGET FUNCTION GLOB...) builds the matching text files into TARGET, behind
 # `std::span<const EmbeddedFile> FUNCTION()`, which its user declares. An empty GLOB matches nothing.
+# Where the last folder of a GLOB is *, the files' names start with their folders'.
 function(archsim_embed target function)
   set(files "")
   if(ARGN)
@@ -11,6 +12,9 @@ function(archsim_embed target function)
   foreach(path IN LISTS files)
     file(READ "${path}" text)
     get_filename_component(name "${path}" NAME)
+    if(ARGV2 MATCHES "/\\*/[^/]*$")
+      string(REGEX MATCH "[^/]+/[^/]+$" name "${path}")
+    endif()
     string(APPEND rows "      {\"${name}\", R\"archsim(${text})archsim\"sv},\n")
   endforeach()
   set(source "${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp")

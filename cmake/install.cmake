@@ -9,13 +9,15 @@ endif()
 set(documents "${data}${CMAKE_INSTALL_DOCDIR}")
 
 # Libraries outside the system's folders, such as conda's, must still be found once it is installed.
-set_target_properties(archsim PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+if(NOT ARCHSIM_SOURCES)
+  set_target_properties(archsim PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 install(TARGETS archsim DESTINATION "${bin}" COMPONENT runtime)
 install(FILES "${PROJECT_BINARY_DIR}/archsim.1"
   DESTINATION "${data}${CMAKE_INSTALL_MANDIR}/man1" COMPONENT runtime)
 install(FILES "${PROJECT_BINARY_DIR}/archsim.bash" RENAME archsim
   DESTINATION "${data}${CMAKE_INSTALL_DATADIR}/bash-completion/completions" COMPONENT runtime)
-install(FILES README.md DESTINATION "${documents}" COMPONENT runtime)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION "${documents}" COMPONENT runtime)
 install(DIRECTORY docs DESTINATION "${documents}" COMPONENT runtime)
 install(FILES LICENSE RENAME copyright DESTINATION "${documents}" COMPONENT runtime)
 
@@ -31,3 +33,9 @@ foreach(package IN LISTS built_in)
       COMPONENT runtime)
   endif()
 endforeach()
+if(ARCHSIM_SOURCES)
+  foreach(library libcsv systemc yaml-cpp zlib)
+    install(FILES "${ARCHSIM_SOURCES}/${library}/debian/copyright" RENAME "${library}.txt"
+      DESTINATION "${documents}/licenses" COMPONENT runtime OPTIONAL)
+  endforeach()
+endif()

@@ -9,7 +9,7 @@ function(archsim_optimise source folder)
     endif()
   elseif(folder MATCHES "^(frontends/(cuda/ptx|importers/logs|scalesim)|core/simt/assembler)$")  # files of any length pass through
     set(level -O1)
-  elseif(folder MATCHES "^frontends/(cli|cuda|importers|manual|pages|plugins|replay|timeloop)(/|$)")
+  elseif(folder MATCHES "^frontends/(cli|cuda|grading|importers|manual|pages|plugins|replay|timeloop)(/|$)")
     set(level -Og)
   endif()
   if(level AND NOT ARCHSIM_FUZZ)

@@ -18,7 +18,7 @@ include(GNUInstallDirs)
 set(archive_dir "${CMAKE_INSTALL_LIBDIR}/archsim")
 set(config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/archsim")
 set(archives archsim_frontends archsim_rtl archsim_core)  # in the order of linking
-set(modules systemc inih yaml-cpp)
+set(modules systemc yaml-cpp)
 
 configure_package_config_file(cmake/archsim-config.cmake.in package/archsim-config.cmake
   INSTALL_DESTINATION "${config_dir}" PATH_VARS archive_dir CMAKE_INSTALL_INCLUDEDIR

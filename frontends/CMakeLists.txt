@@ -1,26 +1,29 @@
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(PkgConfig REQUIRED)
-find_package(tomlplusplus REQUIRED)
-find_package(ZLIB REQUIRED)
-pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
-pkg_check_modules(yaml-cpp REQUIRED IMPORTED_TARGET yaml-cpp)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/node_modules/")
+# WebAssembly starts other programs through JavaScript.
+if(EMSCRIPTEN)
+  list(FILTER sources EXCLUDE REGEX "/(cuda/process|grading/confinement)\\.cpp$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/frontends/wasm/[^/]*$")
+endif()
 if(ARCHSIM_FUZZ)
-  list(FILTER sources EXCLUDE REGEX "/frontends/(cli|manual|pages|replay|reports)/[^/]*$|/timeloop/report\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/frontends/(cli|grading|manual|pages|replay|reports)/[^/]*$|/timeloop/report\\.cpp$")
 endif()
 add_library(archsim_frontends STATIC ${sources})
 target_link_libraries(archsim_frontends PUBLIC archsim_core $<TARGET_NAME_IF_EXISTS:archsim_rtl>
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::inih PkgConfig::yaml-cpp
-  tomlplusplus::tomlplusplus ZLIB::ZLIB
-  "${ARCHSIM_CSV_LIBRARY}")
-target_include_directories(archsim_frontends SYSTEM PRIVATE
-  "${ARCHSIM_CSV_INCLUDE_DIR}" "${ARCHSIM_PROTOZERO_INCLUDE_DIR}"
-  "${ARCHSIM_RAPIDJSON_INCLUDE_DIR}" "${ARCHSIM_UTFCPP_INCLUDE_DIR}")
+  PRIVATE archsim_csv archsim_toml archsim_yaml archsim_zlib)
+foreach(library CLI11 JSON PROTOZERO RAPIDJSON UTFCPP)
+  target_include_directories(archsim_frontends SYSTEM PRIVATE "${ARCHSIM_${library}_INCLUDE_DIR}")
+endforeach()
 archsim_embed(archsim_frontends bundled_traces "${PROJECT_SOURCE_DIR}/traces/*.trace")
 archsim_embed(archsim_frontends bundled_kernels "${PROJECT_SOURCE_DIR}/kernels/*.cu")
+archsim_embed(archsim_frontends verilog_bench "${PROJECT_SOURCE_DIR}/rtl_models/verilog/mesh_tb.v")
+archsim_embed(archsim_frontends lab_files "${PROJECT_SOURCE_DIR}/labs/*/*")
+set(ptx "")
+if(ARCHSIM_PTX)
+  set(ptx "${ARCHSIM_PTX}/*.ptx")
+endif()
+archsim_embed(archsim_frontends precompiled_ptx ${ptx})
 archsim_embed(archsim_frontends cuda_headers "${CMAKE_CURRENT_SOURCE_DIR}/cuda/headers/*")
 archsim_embed(archsim_frontends family_files "${CMAKE_CURRENT_SOURCE_DIR}/importers/networks/families/*.toml")
 # CLI11 is slow to optimise, and parsing a command line takes no time.
@@ -32,7 +35,10 @@ add_executable(archsim cli/main.cpp)
 target_link_libraries(archsim PRIVATE archsim_frontends)
 archsim_unity_by_folder(archsim_frontends)
 
-if(NOT PROJECT_IS_TOP_LEVEL OR ARCHSIM_FUZZ)
+if(EMSCRIPTEN)
+  include(wasm/wasm.cmake)
+endif()
+if(NOT PROJECT_IS_TOP_LEVEL OR ARCHSIM_FUZZ OR EMSCRIPTEN)
   return()
 endif()
 # The man page and the completion come from the program's own declarations.

@@ -7,6 +7,7 @@
 
 #include "archsim/engine/clock.hpp"
 #include "archsim/ops/dtype.hpp"
+#include "archsim/support/tally.hpp"
 
 // What can be watched while the rtl engine runs. Cycles count from 0, after the launch.
 namespace archsim::rtl {
@@ -33,6 +34,8 @@ struct MeshInput {
   bool valid = false;        // ws, is: `left` is a real vector, whose results are wanted
   bool swap = false;      // ws, is: take the shadow values. os: put the sums aside and start anew
   std::int64_t row = -1;  // the row of shadow registers to write (ws, is) or to read (os)
+  bool shifts =
+      false;  // ws, is: `top` goes to row 0 instead, and the rows down to `row` move down one
 
   friend bool operator==(const MeshInput&, const MeshInput&) = default;
 };
@@ -71,7 +74,7 @@ struct Probes {
   std::function<void(const ArrayCycle&)> array = {};
   // Told of every cycle, whatever the window, and with no `pes`.
   std::function<void(const ArrayCycle&)> array_ports = {};
-  std::atomic<std::int64_t>* cycles_clocked = nullptr;
+  Tally* cycles_clocked = nullptr;
 
   [[nodiscard]] bool in_window(Time cycle) const { return cycle >= first && cycle <= last; }
 };

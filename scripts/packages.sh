@@ -31,23 +31,37 @@ need() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
-# Sets `tools` to a folder with the Python tools that Debian 12 lacks or has too old, installed from
-# conda-forge the first time. ARCHSIM_TOOLS names an environment of your own that has them.
-need_tools() {
-  local specs=(python=3.11 pip ruff=0.16 mypy=2.3 numpy pandas-stubs distributed scikit-build-core)
-  local prefix=${ARCHSIM_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/archsim/tools}
-  # shellcheck disable=SC2034 # used by the caller
-  tools=$prefix/bin
-  [[ -z ${ARCHSIM_TOOLS:-} && $(cat "$prefix/specs" 2>/dev/null) != "${specs[*]}" ]] || return 0
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/archsim
+
+# need_environment NAME SPEC... installs conda-forge's packages in $cache/NAME, the first time.
+need_environment() {
+  local prefix=$cache/$1
+  shift
+  [[ $(cat "$prefix/specs" 2>/dev/null) != "$*" ]] || return 0
   if ! have micromamba; then
-    echo "This needs micromamba, or ARCHSIM_TOOLS set to a Python environment that has:" >&2
-    echo "  ${specs[*]}" >&2
+    echo "This needs micromamba, to install these from conda-forge: $*" >&2
     exit 2
   fi
-  echo "Installing ${specs[*]} in $prefix" >&2
+  echo "Installing $* in $prefix" >&2
   rm -rf "$prefix"
-  micromamba create -q -y -p "$prefix" -c conda-forge "${specs[@]}" >&2 </dev/null
-  echo "${specs[*]}" >"$prefix/specs"
+  micromamba create -q -y -p "$prefix" -c conda-forge "$@" >&2 </dev/null
+  echo "$*" >"$prefix/specs"
+}
+
+# Sets `tools` to a folder with the tools that Debian 12 lacks or has too old. ARCHSIM_TOOLS names an
+# environment of your own that has them.
+need_tools() {
+  # shellcheck disable=SC2034 # used by the caller
+  tools=${ARCHSIM_TOOLS:-$cache/tools}/bin
+  [[ -n ${ARCHSIM_TOOLS:-} ]] || need_environment tools python=3.11 pip ruff=0.16 mypy=2.3 numpy \
+    pandas-stubs distributed scikit-build-core geckodriver
+}
+
+need_node_modules() {
+  local folder=frontends/playground
+  need npm=npm
+  [[ $folder/node_modules -nt $folder/package-lock.json ]] ||
+    npm ci --prefix "$folder" --silent --no-audit --no-fund --ignore-scripts >&2
 }
 
 # shellcheck disable=SC2034 # used by the scripts that source this one
@@ -55,14 +69,14 @@ need_tools() {
   build_packages=("g++=${CXX:-c++}" clang=clang++ cmake=cmake ninja-build=ninja ccache=ccache pkgconf=pkg-config
     'libfmt-dev=<fmt/core.h>' 'libcli11-dev=<CLI/CLI.hpp>' 'libtomlplusplus-dev=<toml++/toml.h>'
     'libsystemc-dev=<systemc>' 'nlohmann-json3-dev=<nlohmann/json.hpp>' 'zlib1g-dev=<zlib.h>'
-    'libinih-dev=<ini.h>' 'libutfcpp-dev=<utf8cpp/utf8.h>' 'libcsv-dev=<csv.h>'
+    'libutfcpp-dev=<utf8.h>' 'libcsv-dev=<csv.h>'
     'libfast-float-dev=<fast_float/fast_float.h>' 'libprotozero-dev=<protozero/pbf_reader.hpp>'
     'libyaml-cpp-dev=<yaml-cpp/yaml.h>' esbuild=esbuild 'rapidjson-dev=<rapidjson/prettywriter.h>'
     libjs-chart.js=/usr/share/javascript/chart.js/chart.min.js)
   test_packages=('libgtest-dev=<gtest/gtest.h>' 'librapidcheck-dev=<rapidcheck.h>'
     iverilog=iverilog gtkwave=vcd2fst
     python3-numpy=python:numpy python3-pytest=python:pytest
-    chromium=chromium chromium-driver=chromedriver python3-selenium=python:selenium
+    firefox-esr=firefox-esr chromium=chromium chromium-driver=chromedriver python3-selenium=python:selenium
     python3-pandas=python:pandas python3-distributed=python:distributed
     python3-nbclient=python:nbclient python3-ipykernel=python:ipykernel
     python3-markdown-it=python:markdown_it groff-base=groff)

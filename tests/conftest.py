@@ -34,7 +34,11 @@ def sources(root):
     """The text of each C++ file, by its path from the root."""
     found = {}
     for folder, subfolders, names in os.walk(root):
-        subfolders[:] = [name for name in subfolders if not name.startswith((".", "build", "venv"))]
+        subfolders[:] = [
+            name
+            for name in subfolders
+            if not name.startswith((".", "build", "venv", "node_modules"))
+        ]
         for path in (root / folder / name for name in names):
             if path.suffix in (".cpp", ".hpp", ".h"):
                 found[path.relative_to(root).as_posix()] = path.read_text()

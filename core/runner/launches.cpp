@@ -90,7 +90,7 @@ LaunchOutcomes run_launches(const Machine& machine, const Trace& trace,
     all.outcomes.push_back(repeats ? all.outcomes.back()
                                    : at_place({trace.file, ops[at]->line},
                                               [&] { return runner.run(launch, at < valued); }));
-    if (options.progress != nullptr) ++options.progress->ops_done;
+    if (options.progress != nullptr) options.progress->ops_done += 1;
   }
   return all;
 }

@@ -108,7 +108,7 @@ ChipRun run_ops(const Machine& machine, const Trace& trace, const SimulationOpti
     });
     outcome.placement = placement;
     outcomes[number] = std::make_shared<Outcome>(std::move(outcome));
-    ++progress.ops_done;
+    progress.ops_done += 1;
   });
 
   ChipRun run{.entries = {}, .requests = {}, .arrays = launched.arrays};

@@ -15,7 +15,10 @@ struct EmbeddedFile {
 std::span<const EmbeddedFile> preset_files();
 std::span<const EmbeddedFile> bundled_traces();
 std::span<const EmbeddedFile> bundled_kernels();
+std::span<const EmbeddedFile> precompiled_ptx();
 std::span<const EmbeddedFile> cuda_headers();
+std::span<const EmbeddedFile> lab_files();  // as LAB/FILE
+std::span<const EmbeddedFile> verilog_bench();
 std::span<const EmbeddedFile> family_files();
 
 }  // namespace archsim

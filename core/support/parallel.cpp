@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -21,13 +22,14 @@ void run_in_parallel(std::size_t count, int jobs, const std::function<void(std::
       }
     }
   };
-  {
-    std::vector<std::jthread> threads;
-    for (std::size_t job = 1; job < std::min<std::size_t>(jobs, count); ++job) {
-      threads.emplace_back(worker);
-    }
-    worker();
+  std::vector<std::thread> threads;
+  try {
+    while (threads.size() + 1 < std::min<std::size_t>(jobs, count)) threads.emplace_back(worker);
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+    // The system gives no more threads, or none, as in WebAssembly. Those that exist do it all.
   }
+  worker();
+  for (std::thread& thread : threads) thread.join();
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);
   }

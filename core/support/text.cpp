@@ -77,6 +77,15 @@ std::optional<double> real_in(const std::string& digits) {
 
 }  // namespace
 
+std::optional<double> take_real(std::string_view& text) {
+  double value = 0;
+  const auto [stop, problem] =
+      fast_float::from_chars(text.data(), text.data() + text.size(), value);
+  if (problem != std::errc{}) return {};
+  text.remove_prefix(stop - text.data());
+  return value;
+}
+
 std::string lowercase(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) {

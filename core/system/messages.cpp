@@ -19,7 +19,8 @@ class Delivery {
   // A pipeline: in each step, every slice under way makes its next run of hops.
   double finish() && {
     std::int64_t runs = 0;
-    for (const Route& route : traversal_.routes) runs = std::max(runs, std::ssize(route));
+    for (const Route& route : traversal_.routes)
+      runs = std::max<std::int64_t>(runs, std::ssize(route));
     for (std::int64_t step = 0; step < runs + framing_.slices - 1; ++step) {
       const std::int64_t first = std::max<std::int64_t>(0, step - framing_.slices + 1);
       for (std::int64_t run = first; run <= std::min(step, runs - 1); ++run)

@@ -268,8 +268,8 @@ class Executor {
     const Tile part = tile(1);
     read(1, sources_[0]);
     result_.assign(scope_->elements(instruction_->operands[0]), 0);
-    for (std::int64_t row = 0; row < std::min(part.rows, std::ssize(result_)) && part.cols > 0;
-         ++row) {
+    for (std::int64_t row = 0;
+         row < std::min<std::int64_t>(part.rows, std::ssize(result_)) && part.cols > 0; ++row) {
       result_[row] = sources_[0][row * part.cols];
       for (std::int64_t col = 1; col < part.cols; ++col) {
         result_[row] =

@@ -23,7 +23,7 @@ bool is_converted(const OperandSpec& operand) {
 
 // Floats from -1 to 1 with all their bits, or integers over the whole range of a narrow type. The
 // standard fixes the generator's output, but not that of its distributions.
-Values seeded(const Tensor& tensor, const OperandSpec& operand, DType op_type, int seed) {
+Values seeded(const Tensor& tensor, const OperandSpec& operand, DType op_type, std::uint64_t seed) {
   const DType type = is_converted(operand) || operand.is_written ? op_type : tensor.dtype;
   std::mt19937_64 bits(seed + 1);
   double range = type == DType::kFp4 ? largest_of(type) : 1;
@@ -174,7 +174,8 @@ void Verification::choose_inputs(const GivenValues& given) {
         values.resize(tensor.stored_elements());
       } else {
         values = array ? given_values(tensor, *array)
-                       : seeded(tensor, operands_[operand], program_.dtype, number);
+                       : seeded(tensor, operands_[operand], program_.dtype,
+                                (std::uint64_t{given.seed} << 32U) + number);
       }
       if (prune(tensor, values) && array) {
         throw InputError(fmt::format("it is not {0}:{1} sparse: of every {1} weights along k, at "

@@ -3,10 +3,13 @@
 #include <new>
 
 #include "archsim/support/error.hpp"
+#include "archsim/support/words.hpp"
 #include "core/simt/execution/launch.hpp"
+#include "core/support/embedded.hpp"
 #include "core/support/version.hpp"
 #include "frontends/cli/commands.hpp"
 #include "frontends/cli/files.hpp"
+#include "frontends/cli/help.hpp"
 #include "frontends/cli/sweep_part_command.hpp"
 #include "frontends/readers/file_guard.hpp"
 
@@ -14,8 +17,6 @@ namespace archsim {
 namespace {
 
 constexpr int kBadInput = 2;
-constexpr CommandEntry kUnlisted = {"sweep-part", "For the Python package",
-                                    make_sweep_part_command};
 
 void add_option(CLI::App& parser, const Option& option) {
   if (bool* const* flag = std::get_if<bool*>(&option.value)) {
@@ -37,51 +38,57 @@ void add_option(CLI::App& parser, const Option& option) {
   }
 }
 
-// The parser fills in the command that is returned.
-std::unique_ptr<Command> add_command(CLI::App& app, const CommandEntry& entry) {
-  CLI::App* parser = app.add_subcommand(entry.name, entry.help)->allow_extras();
-  std::unique_ptr<Command> command = entry.make();
+bool has_option(const CommandEntry& entry, std::string_view name) {
+  const std::unique_ptr<Command> command = entry.make();
   Options options;
   command->declare(options);
-  for (const Option& option : options) add_option(*parser, option);
-  return command;
+  return std::ranges::count(options, name, last_name_of) > 0;
 }
 
-void reject_extras(const CLI::App& command) {
+// What a word most likely is, where it stands alone.
+std::string guess_at(const std::string& word) {
+  if (word.ends_with(".toml")) return "--machine " + printable(word);
+  if (word.ends_with(".cu")) return "archsim cuda " + printable(word);
+  std::error_code unknown;
+  const auto is_bundled = [&](const EmbeddedFile& file) { return file.name == word + ".trace"; };
+  const bool is_file = std::filesystem::path(word).has_extension() ||
+                       std::filesystem::exists(word, unknown) ||
+                       std::ranges::any_of(bundled_traces(), is_bundled);
+  return is_file && !contains(word, "=") ? "--trace " + printable(word) : "";
+}
+
+void reject_extras(const CLI::App& command, const CommandEntry& entry) {
   const Names extras = command.remaining();
   if (extras.empty()) return;
   const std::string& word = extras.front();
   if (!word.starts_with('-')) {
-    fail("{} belongs to no option; see archsim {} --help", quote(word), command.get_name());
+    const std::string guess = has_option(entry, "--trace") ? guess_at(word) : "";
+    if (!guess.empty()) fail("{} belongs to no option; did you mean {}?", quote(word), guess);
+    fail("{} belongs to no option; see archsim {} --help", quote(word), entry.name);
   }
+  const std::string name = word.substr(0, word.find('='));
+  if (name == "--vary") fail("{} has no --vary; did you mean archsim sweep?", entry.name);
+  if (name == "--machines")
+    fail("{} has no --machines; did you mean archsim compare, or --machine?", entry.name);
   Names options;
   for (const CLI::Option* option : command.get_options()) {
-    for (const std::string& name : option->get_lnames()) options.push_back("--" + name);
+    for (const std::string& each : option->get_lnames()) options.push_back("--" + each);
   }
-  fail_unknown("option", word.substr(0, word.find('=')), options);
+  fail_unknown("option", name, options);
 }
 
-// What follows -- is never an option.
-void add_plain_words(Command& command, const Names& words) {
-  Options options;
-  command.declare(options);
+// The positional argument that takes any number of words; null if there is none.
+Names* positional_list(const Options& options) {
   for (const Option& option : options) {
     Names* const* list = std::get_if<Names*>(&option.value);
-    if (list != nullptr && !option.names.starts_with('-'))
-      (*list)->insert((*list)->end(), words.begin(), words.end());
+    if (list != nullptr && !option.names.starts_with('-')) return *list;
   }
+  return nullptr;
 }
 
 int dispatch(Names words, const Console& console) {
-  CLI::App app(
-      "Cycle-level simulation of GEMMs on a CPU, a GPU and a TPU.\n"
-      "Example: archsim --arch tpu --trace gemm_1024.trace\n",
-      "archsim");
-  if (words.empty() || words[0] == "--help" || words[0] == "-h") {
-    app.add_flag("--version")->description("Print the version");
-    std::vector<std::unique_ptr<Command>> all;
-    for (const CommandEntry& entry : commands()) all.push_back(add_command(app, entry));
-    (words.empty() ? console.err : console.out) << app.help("", CLI::AppFormatMode::All);
+  if (words.empty() || is_among(words[0], "--help -h help")) {
+    write_overview(words.empty() ? console.err : console.out);
     if (words.empty()) fail("give a machine and a trace");
     return 0;
   }
@@ -93,25 +100,33 @@ int dispatch(Names words, const Console& console) {
   Names names;
   for (const CommandEntry& entry : commands()) names.emplace_back(entry.name);
   if (words[0].starts_with('-')) words.insert(words.begin(), names[0]);
+  if (std::ranges::count(names, words[0]) == 0 && !guess_at(words[0]).empty())
+    fail("{} is no command; did you mean {}?", quote(words[0]), guess_at(words[0]));
+  const CommandEntry unlisted = {"sweep-part", "For the Python package", make_sweep_part_command};
   const CommandEntry& entry =
-      words[0] == kUnlisted.name ? kUnlisted : commands()[choose("command", words[0], names)];
-  const std::unique_ptr<Command> command = add_command(app, entry);
-  words[0] = entry.name;
-  const auto mark = words[0] == "cuda" ? std::ranges::find(words, "--") : words.end();
+      words[0] == unlisted.name ? unlisted : commands()[choose("command", words[0], names)];
+  const std::unique_ptr<Command> command = entry.make();
+  Options options;
+  command->declare(options);
+  CLI::App parser;
+  parser.allow_extras()->set_help_flag("-h,--help");
+  parser.set_help_all_flag("--help-all");
+  for (const Option& option : options) add_option(parser, option);
+
+  // What follows -- is never an option. CLI11 would split a word such as [a,b] there.
+  Names* const list = positional_list(options);
+  const auto mark = list != nullptr ? std::ranges::find(words, "--") : words.end();
   const Names plain(mark == words.end() ? mark : mark + 1, words.end());
-  words.erase(mark, words.end());
-  std::ranges::reverse(words);  // as CLI11 takes them
   try {
-    app.require_subcommand(1);
-    app.parse(words);
-  } catch (const CLI::CallForHelp&) {
-    console.out << app.help();
+    parser.parse(Names(std::make_reverse_iterator(mark), words.rend() - 1));
+  } catch (const CLI::Success& request) {
+    write_help(console.out, entry, request.get_name() == "CallForAllHelp");
     return 0;
   } catch (const CLI::ParseError& error) {
-    fail("{}; see archsim --help", printable(error.what()));
+    fail("{}; see archsim {} --help", printable(error.what()), entry.name);
   }
-  reject_extras(*app.get_subcommand(entry.name));
-  if (!plain.empty()) add_plain_words(*command, plain);
+  reject_extras(parser, entry);
+  if (list != nullptr) list->insert(list->end(), plain.begin(), plain.end());
   return command->run(console);
 }
 

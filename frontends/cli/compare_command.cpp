@@ -23,7 +23,7 @@ class CompareCommand final : public Command {
     Output output(console.out, study_.output);
     const Study study(study_.spec(varied_));
     const StudyTable table(study);
-    const Comparison comparison = compare(study, PointsLine(console).on_progress());
+    const Comparison comparison = compare(study, ProgressLine(console).on_points());
     console.note(comparison.notes);
 
     if (format == Format::kText) write_text(output.stream(), comparison);

@@ -27,6 +27,9 @@ class CudaCommand final : public Command {
   [[nodiscard]] int run(const Console& console) const override {
     constexpr std::int64_t kMaxBytes = 1 << 24;
     if (words_.empty()) fail("give a program, as in: archsim cuda add.cu");
+    if (!cuda::Process::can_run_alongside()) {
+      fail("a whole program needs archsim for Linux; here, name its kernels in a trace");
+    }
     const Format format = format_.chosen(output_);
     Output output(output_ == "-" ? console.out : console.err, output_);
     MachineOptions chosen = machine_;

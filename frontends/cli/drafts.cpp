@@ -9,6 +9,7 @@
 #include <climits>
 #include <csignal>
 #include <mutex>
+#include <random>
 
 namespace archsim {
 namespace {
@@ -45,11 +46,13 @@ void catch_signals() {
 }  // namespace
 
 std::filesystem::path reserve_draft(const std::filesystem::path& folder) {
+  // A process's number can repeat: among containers, and always in WebAssembly.
+  static const unsigned process = std::random_device()();
   static int drafts = 0;
   const std::scoped_lock lock(slots_mutex);
   if (drafts == 0) catch_signals();
-  std::filesystem::path draft = folder / fmt::format(".archsim-{}-{}.tmp", getpid(), ++drafts);
-  auto* const slot = std::ranges::find_if(slots, [](const Slot& each) { return !each.in_use; });
+  std::filesystem::path draft = folder / fmt::format(".archsim-{:08x}-{}.tmp", process, ++drafts);
+  const auto slot = std::ranges::find_if(slots, [](const Slot& each) { return !each.in_use; });
   if (slot != slots.end() && draft.native().size() < slot->path.size()) {
     slot->path[draft.native().copy(slot->path.data(), slot->path.size())] = '\0';
     slot->in_use = true;

@@ -82,9 +82,7 @@ void ExtraOutputs::watch_rtl(const EngineOptions& arguments, const Machine& mach
     probes_.waveform = &vcd_.emplace(add(arguments.vcd).stream(), machine.model->chip().clock_mhz);
   }
   if (!arguments.array_view.empty()) {
-    probes_.array = [&out = add(arguments.array_view).stream()](const rtl::ArrayCycle& cycle) {
-      write_array_view(out, cycle);
-    };
+    probes_.array = ArrayView(add(arguments.array_view).stream());
   }
   if (arguments.stimulus.empty()) return;
   make_folder(arguments.stimulus);

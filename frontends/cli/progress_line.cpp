@@ -2,76 +2,64 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
-#include <condition_variable>
-
 #include "frontends/reports/quantities.hpp"
 
 namespace archsim {
 namespace {
 
-constexpr std::chrono::milliseconds kInterval{500};
 constexpr std::string_view kEraseLine = "\r\x1b[K";
+
+std::string ops_and_cycles(const Progress& progress) {
+  constexpr std::int64_t kBarWidth = 16;
+  const std::int64_t done = progress.ops_done;
+  const std::int64_t total = progress.ops_total;
+  const std::string bar(total == 0 ? 0 : kBarWidth * done / total, '#');
+  return fmt::format("[{:<{}}] {} of {} distinct ops done, {} cycles clocked", bar, kBarWidth, done,
+                     total, grouped(progress.cycles_clocked.load()));
+}
 
 }  // namespace
 
-ProgressLine::ProgressLine(std::ostream& terminal, std::function<std::string()> describe)
-    : terminal_(terminal),
-      describe_(std::move(describe)),
-      painter_([this](const std::stop_token& stop) { paint(stop); }) {}
+ProgressLine::ProgressLine(const Console& console, Clock::duration interval)
+    : console_(console), interval_(interval) {}
 
-ProgressLine::ProgressLine(std::ostream& terminal, const Progress& progress)
-    : ProgressLine(terminal, [&progress] {
-        constexpr std::int64_t kBarWidth = 16;
-        const std::int64_t done = progress.ops_done;
-        const std::int64_t total = progress.ops_total;
-        const std::string bar(total == 0 ? 0 : kBarWidth * done / total, '#');
-        return fmt::format("[{:<{}}] {} of {} distinct ops done, {} cycles clocked", bar, kBarWidth,
-                           done, total, grouped(progress.cycles_clocked.load()));
-      }) {}
-
-void ProgressLine::above(const std::function<void()>& print) {
-  const std::scoped_lock lock(mutex_);
-  if (!shown_.empty()) terminal_ << kEraseLine << std::flush;
-  print();
-  if (!shown_.empty()) terminal_ << shown_ << std::flush;
+ProgressLine::~ProgressLine() {
+  for (Tally* tally : followed_) tally->watch({});
+  if (!shown_.empty()) console_.err << kEraseLine << std::flush;
 }
 
-void ProgressLine::paint(const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
-  std::condition_variable_any alarm;
-  std::chrono::milliseconds elapsed{0};
-  while (!alarm.wait_for(lock, stop, kInterval, [&] { return stop.stop_requested(); })) {
-    elapsed += kInterval;
-    shown_ = fmt::format("{}, {} s", describe_(),
-                         std::chrono::duration_cast<std::chrono::seconds>(elapsed).count());
-    terminal_ << std::string(kEraseLine) + shown_ << std::flush;
+void ProgressLine::follow(Progress& progress) {
+  followed_ = {&progress.ops_done, &progress.cycles_clocked};
+  for (Tally* tally : followed_) {
+    tally->watch([this, &progress] { paint([&] { return ops_and_cycles(progress); }); });
   }
-  if (!shown_.empty()) terminal_ << kEraseLine << std::flush;
 }
 
-PointsLine::PointsLine(const Console& console, std::size_t earlier) {
-  if (!console.err_is_terminal) return;
-  line_.emplace(console.err, [this, earlier] {
-    return fmt::format("{} of {} points done", grouped(static_cast<std::int64_t>(earlier + done_)),
-                       grouped(static_cast<std::int64_t>(earlier + total_)));
-  });
-}
-
-OnProgress PointsLine::on_progress() {
-  return [this](std::size_t done, std::size_t total) {
-    done_ = done;
-    total_ = total;
+OnProgress ProgressLine::on_points(std::size_t earlier) {
+  return [this, earlier](std::size_t done, std::size_t total) {
+    paint([&] {
+      return fmt::format("{} of {} points done", grouped(static_cast<std::int64_t>(earlier + done)),
+                         grouped(static_cast<std::int64_t>(earlier + total)));
+    });
   };
 }
 
-void PointsLine::above(const std::function<void()>& print) {
+void ProgressLine::above(const std::function<void()>& print) {
   const std::scoped_lock lock(mutex_);
-  if (line_) {
-    line_->above(print);
-  } else {
-    print();
-  }
+  if (!shown_.empty()) console_.err << kEraseLine << std::flush;
+  print();
+  if (!shown_.empty()) console_.err << shown_ << std::flush;
+}
+
+void ProgressLine::paint(const std::function<std::string()>& describe) {
+  if (!console_.err_is_terminal) return;
+  const std::scoped_lock lock(mutex_);
+  const Clock::time_point now = Clock::now();
+  if (now - painted_ < interval_) return;
+  painted_ = now;
+  shown_ = fmt::format("{}, {} s", describe(),
+                       std::chrono::duration_cast<std::chrono::seconds>(now - start_).count());
+  console_.err << std::string(kEraseLine) + shown_ << std::flush;
 }
 
 }  // namespace archsim

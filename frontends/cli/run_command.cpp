@@ -56,8 +56,8 @@ class RunCommand final : public Command {
     ArrayOutputs arrays(engine_, console, trace, options);
     options.films = format == Format::kHtml;
     Simulation simulation = [&] {
-      std::optional<ProgressLine> line;
-      if (console.err_is_terminal) line.emplace(console.err, progress);
+      ProgressLine line(console);
+      line.follow(progress);
       return simulate(machine, trace, options);
     }();
     simulation.variables = given_variables(workload_from(workload_));

@@ -131,7 +131,7 @@ class ServeCommand final : public Command {
     ServingOptions options{
         rates_, max_p99_, {max_batches_.begin(), max_batches_.end()}, max_wait_.value_or(0)};
     if (rates_.empty() && !arrivals_.empty()) options.rates = {arrivals.rate};
-    return serve(spec, arrivals, options, PointsLine(console).on_progress());
+    return serve(spec, arrivals, options, ProgressLine(console).on_points());
   }
 
   [[nodiscard]] TokenServing serve_tokens(const StudySpec& spec, const Console& console) const {
@@ -145,7 +145,7 @@ class ServeCommand final : public Command {
     if (rates_.empty() && !requests.arrivals.seed) options.rates = {requests.arrivals.rate};
     if (!max_batches_.empty()) options.max_batches = max_batches_;
     if (!step_tokens_.empty()) options.step_tokens = step_tokens_;
-    TokenServing serving = serve(spec, requests, options, PointsLine(console).on_progress());
+    TokenServing serving = serve(spec, requests, options, ProgressLine(console).on_points());
     serving.notes.insert(serving.notes.begin(), notes.begin(), notes.end());
     return serving;
   }

@@ -2,7 +2,7 @@
 
 #include "archsim/support/error.hpp"
 #include "core/runner/architectures.hpp"
-#include "frontends/cli/digest.hpp"
+#include "core/support/digest.hpp"
 #include "frontends/cli/study_options.hpp"
 #include "frontends/reports/json_writer.hpp"
 

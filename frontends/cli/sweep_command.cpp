@@ -49,7 +49,7 @@ class SweepRows {
                                  restored, rows_.size())});
     }
     pass_on(in_order);
-    PointsLine line(console_, restored);
+    ProgressLine line(console_);
     const auto take = [&](const SweepPoint& point) {
       StudyRow row = table_.row_of(point);
       line.above([&] {
@@ -58,7 +58,7 @@ class SweepRows {
         pass_on(in_order);
       });
     };
-    sweep(study_, left, take, line.on_progress());
+    sweep(study_, left, take, line.on_points(restored));
   }
 
  private:

@@ -8,7 +8,7 @@
 #include <fstream>
 
 #include "archsim/support/error.hpp"
-#include "frontends/cli/digest.hpp"
+#include "core/support/digest.hpp"
 #include "frontends/cli/files.hpp"
 #include "frontends/readers/file_guard.hpp"
 

@@ -1,7 +1,7 @@
 #include "frontends/cli/sweep_part_command.hpp"
 
 #include "archsim/support/error.hpp"
-#include "frontends/cli/digest.hpp"
+#include "core/support/digest.hpp"
 #include "frontends/cli/study_options.hpp"
 #include "frontends/cli/sweep_journal.hpp"
 #include "frontends/reports/goals.hpp"

@@ -30,7 +30,7 @@ void assign_variables(WorkloadOptions& options, const Names& variables) {
   for (const std::string& assignment : variables) {
     const auto [name, value] = split_assignment("a variable", assignment);
     if (value.empty()) fail("{} lacks a value", quote(assignment));
-    const auto* known = std::ranges::find(kWorkloadVariables, name, &WorkloadVariable::name);
+    const auto known = std::ranges::find(kWorkloadVariables, name, &WorkloadVariable::name);
     if (known != kWorkloadVariables.end()) {
       options.*known->option = value;
     } else if (name == "skip_uncosted") {

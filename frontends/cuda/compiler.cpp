@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "archsim/support/error.hpp"
 #include "archsim/support/words.hpp"
+#include "core/support/digest.hpp"
 #include "core/support/embedded.hpp"
 
 namespace archsim::cuda {
@@ -78,8 +80,8 @@ Names Compiler::command_for(const CudaSource& source, const std::string& ending)
                    "-isystem",
                    folder_.path("include"),
                    "-include",
-                   "archsim_cuda.h",
-                   "-I" + folder};
+                   "archsim_cuda.h"};
+  command.push_back(source.is_confined ? "-ivfsoverlay" + confining_overlay() : "-I" + folder);
   for (const std::string& each : source.include_folders)
     command.push_back("-I" + std::filesystem::absolute(each).string());
   for (const std::string& define : source.defines) {
@@ -103,6 +105,40 @@ Names Compiler::command_for(const CudaSource& source, const std::string& ending)
   return command;
 }
 
+// Clang's virtual file system, with only the folders that it searches for an empty file. Nothing in
+// the source, however it is spelt, can then name a file elsewhere.
+std::string Compiler::confining_overlay() const {
+  Names command = command_for({{"empty.cu", ""}}, "");
+  std::erase_if(command, [](const std::string& word) { return word.starts_with("-I"); });
+  command.insert(command.end(), {"--cuda-device-only", "-v", "-M", "-o", folder_.path("empty.d")});
+  run(command);
+  const std::string log = text_of_file(folder_.path("log"));
+  const std::size_t start = log.find("#include <...> search starts here:");
+  const std::size_t end = log.find("End of search list.");
+  if (start >= end || end == std::string::npos)
+    fail("{} does not list its headers' folders", clang());
+  Names folders = {folder_.path("source")};
+  for (const std::string_view line :
+       split(std::string_view(log).substr(start, end - start), '\n')) {
+    if (line.starts_with(' ')) folders.emplace_back(trim(line));
+  }
+  nlohmann::json roots;
+  for (const std::filesystem::path folder : folders) {
+    roots.push_back({{"type", "directory-remap"},
+                     {"name", folder.lexically_normal().string()},
+                     {"external-contents", folder.string()}});
+  }
+  // Clang needs its working folder to exist, so that is there, and empty.
+  roots.push_back({{"type", "directory"},
+                   {"name", std::filesystem::current_path().string()},
+                   {"contents", nlohmann::json::array()}});
+  const nlohmann::json overlay = {
+      {"version", 0}, {"fallthrough", false}, {"use-external-names", false}, {"roots", roots}};
+  folder_.write("overlay.json",
+                overlay.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  return folder_.path("overlay.json");
+}
+
 void Compiler::run(const Names& command) const {
   const int status = Process(command, {.log = folder_.path("log"),
                                        .cpu_seconds = kMostSeconds,
@@ -111,8 +147,8 @@ void Compiler::run(const Names& command) const {
   if (status == 0) return;
   if (status == Process::kNotFound)
     fail(
-        "a .cu file needs {}; install Debian's clang, name yours in ARCHSIM_CLANG, or give a .ptx "
-        "file",
+        "a .cu file needs {}, which a browser cannot run; install clang, name yours in "
+        "ARCHSIM_CLANG, or give a .ptx file",
         clang());
   std::string log = text_of_file(folder_.path("log")).substr(0, 8000);
   if (status > Process::kKilled || contains(log, "due to signal"))
@@ -133,6 +169,13 @@ std::string Compiler::ptx_of(const CudaSource& source, const std::string& entry)
            contains("_:<>, -", {&letter, 1});
   };
   if (!std::ranges::all_of(entry, is_plain)) fail("{} is no kernel's name", quote(entry));
+  Digest digest;
+  digest.add(source.text.name).add(source.text.text).add(join(source.defines, " "));
+  const std::string heading =
+      fmt::format("// archsim ptx {}\n", digest.add(contains(entry, "<") ? entry : "").text());
+  for (const EmbeddedFile& file : precompiled_ptx()) {
+    if (file.text.starts_with(heading)) return std::string(file.text);
+  }
   Names command = command_for(
       source,
       contains(entry, "<")
@@ -144,7 +187,7 @@ std::string Compiler::ptx_of(const CudaSource& source, const std::string& entry)
                   "-mllvm", "-unroll-threshold=2000", "-mllvm", "-inline-threshold=100000",
                   "-mllvm", "-pragma-unroll-threshold=1000000", "-o", folder_.path("source.ptx")});
   run(command);
-  return text_of_file(folder_.path("source.ptx"));
+  return heading + text_of_file(folder_.path("source.ptx"));
 }
 
 std::string Compiler::program_of(const CudaSource& source) const {

@@ -2,6 +2,7 @@
 
 #include "frontends/cuda/file.hpp"
 #include "frontends/cuda/process.hpp"
+#include "frontends/cuda/scratch_folder.hpp"
 
 namespace archsim::cuda {
 
@@ -10,6 +11,8 @@ struct CudaSource {
   File text;
   Names defines = {};          // NAME or NAME=VALUE
   Names include_folders = {};  // beside the file's own
+  // The compiler sees no file but this one, archsim's headers and the system's.
+  bool is_confined = false;
 };
 
 // Clang, with archsim's own headers. A file that does not compile throws InputError with its
@@ -19,7 +22,7 @@ class Compiler {
   Compiler();
 
   // Only the device's code is compiled. If `entry` names a template's arguments, it is made with
-  // them.
+  // them. A build may hold the result already, under a digest of all that it was made from.
   [[nodiscard]] std::string ptx_of(const CudaSource& source, const std::string& entry = {}) const;
   // The host's code, with archsim's runtime. Returns the program's path, which lasts as long as
   // this.
@@ -27,6 +30,7 @@ class Compiler {
 
  private:
   [[nodiscard]] Names command_for(const CudaSource& source, const std::string& ending) const;
+  [[nodiscard]] std::string confining_overlay() const;
   void run(const Names& command) const;
 
   ScratchFolder folder_;

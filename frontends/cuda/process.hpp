@@ -2,27 +2,11 @@
 
 #include <sys/types.h>
 
-#include <filesystem>
 #include <map>
 
 #include "archsim/support/text.hpp"
 
 namespace archsim::cuda {
-
-// A folder that only this user can read. It is removed with this object.
-class ScratchFolder {
- public:
-  ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder();
-
-  [[nodiscard]] std::string path(const std::string& name) const { return root_ / name; }
-  void write(const std::string& name, std::string_view bytes) const;
-
- private:
-  std::filesystem::path root_;
-};
 
 // Another program. Its arguments go to it as they are, through no shell. It is killed with this
 // object.
@@ -36,6 +20,9 @@ class Process {
   };
   static constexpr int kNotFound = 127;
   static constexpr int kKilled = 128;  // plus the signal
+
+  // Whether one can run while archsim does. In WebAssembly it has ended by the time it is made.
+  static bool can_run_alongside();
 
   Process(const Names& command, const Setup& setup);
   Process(const Process&) = delete;

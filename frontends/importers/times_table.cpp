@@ -51,7 +51,7 @@ class TimesReader {
         heading.remove_prefix(heading.find(']') + 1);
       const std::string key = column_key(heading);
       is_blas_ = is_blas_ || is_among(key, "rocblasgflops hipblasgflops hipblasltgflops");
-      const auto* known = std::ranges::find_if(
+      const auto known = std::ranges::find_if(
           kTimesHeadings, [&](std::string_view spellings) { return is_among(key, spellings); });
       if (known != kTimesHeadings.end()) {
         claim(split(*known, ' ')[0], column);

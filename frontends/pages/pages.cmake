@@ -1,6 +1,6 @@
 # Pages carry Chart.js, so that they open offline. Without it, all but --format html still works.
 find_file(ARCHSIM_CHART_JS NAMES chart.umd.min.js chart.umd.js chart.min.js
-  PATHS /usr/share /usr/local/share PATH_SUFFIXES javascript/chart.js
+  PATHS /usr/share /usr/local/share PATH_SUFFIXES javascript/chart.js NO_CMAKE_FIND_ROOT_PATH
   DOC "The one-file build of Chart.js 3 or 4, for --format html")
 set(chart_js "")
 if(EXISTS "${ARCHSIM_CHART_JS}")

@@ -47,11 +47,12 @@ Storage read_common(const Sentence& sentence, DType default_type, Variables& var
   Storage storage;
   storage.name = read_name(sentence);
   storage.line = sentence.line;
-  storage.role = static_cast<Role>(choose("role", sentence.require("role"), role_names()));
+  storage.role =
+      static_cast<Role>(choose("role", variables.word(sentence.require("role")), role_names()));
   const std::string* type = sentence.find("dtype");
   storage.dtype = type != nullptr ? parse_storage_type(variables.word(*type)) : default_type;
   if (const std::string* order = sentence.find("order")) {
-    storage.order = static_cast<Order>(choose("order", *order, order_names()));
+    storage.order = static_cast<Order>(choose("order", variables.word(*order), order_names()));
   }
   if (const std::string* sparsity = sentence.find("sparsity")) {
     storage.sparsity = parse_sparsity(variables.word(*sparsity));
@@ -143,7 +144,8 @@ Tensor read_tensor(const Sentence& sentence, const InstructionSet& set, DType de
   tensor.panel = variables.integer(sentence, "panel", 1, tensor.pitch(), 0);
   tensor.zeroed = variables.flag(sentence, "zeroed");
   if (const std::string* home = sentence.find("home")) {
-    const std::string& word = set.tensor_homes[choose("home", *home, set.tensor_homes)];
+    const std::string& word =
+        set.tensor_homes[choose("home", variables.word(*home), set.tensor_homes)];
     tensor.home = static_cast<Home>(choose("home", word, home_names()));
   }
   if (tensor.sparsity.is_sparse() && (view != View::kNone || tensor.panel != 0)) {
@@ -190,7 +192,7 @@ Buffer read_buffer(const Sentence& whole, const InstructionSet& set, DType defau
     if (whole.find(spec.key) == nullptr) continue;
     buffer.attributes.emplace(spec.key, variables.integer(whole, spec.key, spec.least, spec.most));
   }
-  buffer.space = choose("space", sentence.require("in"), set.spaces);
+  buffer.space = choose("space", variables.word(sentence.require("in")), set.spaces);
   const std::vector<std::int64_t> shape = read_shape(sentence, variables, 2);
   buffer.rows = shape[0];
   buffer.cols = shape[1];

@@ -30,8 +30,13 @@ bool is_same_file(const std::filesystem::path& one, const std::filesystem::path&
 
 }  // namespace
 
-FileGuard::FileGuard() { file_uses.emplace(); }
-FileGuard::~FileGuard() { file_uses.reset(); }
+FileGuard::FileGuard() : is_outermost_(!file_uses) {
+  if (is_outermost_) file_uses.emplace();
+}
+
+FileGuard::~FileGuard() {
+  if (is_outermost_) file_uses.reset();
+}
 
 void FileGuard::will_read(const std::filesystem::path& file) {
   const std::scoped_lock lock(file_uses_mutex);

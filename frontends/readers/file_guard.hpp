@@ -17,6 +17,9 @@ class FileGuard {
   static void will_read(const std::filesystem::path& file);
   // `target` is the file behind any links in `name`, and need not exist yet.
   static void will_write(const std::string& name, const std::filesystem::path& target);
+
+ private:
+  bool is_outermost_;
 };
 
 }  // namespace archsim

@@ -49,8 +49,19 @@ void convert(simt::ArraySpec& spec, Type type) {
 
 }  // namespace
 
-KernelReader::KernelReader(const std::string& trace_file, Variables& variables)
-    : folder_(std::filesystem::path(trace_file).parent_path()), variables_(variables) {}
+cuda::File read_kernel_file(const std::string& name, const std::string& path) {
+  const auto bundled = std::ranges::find(bundled_kernels(), name, &EmbeddedFile::name);
+  std::error_code ignored;
+  if (bundled != bundled_kernels().end() && !std::filesystem::exists(path, ignored))
+    return {name, std::string(bundled->text)};
+  return {path, read_text(path, kMaxSourceBytes).text};
+}
+
+KernelReader::KernelReader(const std::string& trace_file, Variables& variables,
+                           const TraceOverrides& overrides)
+    : folder_(std::filesystem::path(trace_file).parent_path()),
+      variables_(variables),
+      overrides_(overrides) {}
 
 std::string KernelReader::path_of(const std::string& name) const {
   return (folder_ / name).lexically_normal();
@@ -93,6 +104,7 @@ void KernelReader::read_array(const Sentence& sentence) {
     spec.count = variables_.integer(sentence, "count", 1, simt::DeviceMemory::kMaxArrayBytes);
   }
   spec.name = name;
+  spec.seed = overrides_.seed;
   add(std::move(spec));
   declared_[name] = arrays_->size();
 }
@@ -120,17 +132,14 @@ const KernelReader::Loaded& KernelReader::load(const std::string& name, const Na
   const std::string path = path_of(name);
   Loaded& loaded = loaded_[{path, defines, contains(entry, "<") && !is_ptx ? entry : ""}];
   if (loaded.module) return loaded;
-  const auto bundled = std::ranges::find(bundled_kernels(), name, &EmbeddedFile::name);
-  std::error_code ignored;
-  const bool is_bundled =
-      bundled != bundled_kernels().end() && !std::filesystem::exists(path, ignored);
-  const cuda::File source = is_bundled ? cuda::File{name, std::string(bundled->text)}
-                                       : cuda::File{path, read_text(path, kMaxSourceBytes).text};
+  const bool is_handed_in = overrides_.handed_in && overrides_.handed_in->name == name;
+  const cuda::File source = is_handed_in ? *overrides_.handed_in : read_kernel_file(name, path);
   if (!is_ptx && !compiler_) compiler_.emplace();
   loaded.sources = cuda::sources_of(source);
   loaded.module = std::make_unique<cuda::LinkedModule>(
       is_ptx ? source
-             : cuda::File{source.name + " as PTX", compiler_->ptx_of({source, defines}, entry)},
+             : cuda::File{source.name + " as PTX",
+                          compiler_->ptx_of({source, defines, {}, is_handed_in}, entry)},
       [this, path](simt::ArraySpec variable) { return place(path, std::move(variable)); });
   return loaded;
 }

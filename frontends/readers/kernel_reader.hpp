@@ -3,15 +3,20 @@
 #include "archsim/program/program.hpp"
 #include "frontends/cuda/compiler.hpp"
 #include "frontends/cuda/linker.hpp"
+#include "frontends/readers/trace_reader.hpp"
 #include "frontends/readers/variables.hpp"
 
 namespace archsim {
+
+// The file at `path`; or if there is none, the bundled one called `name`.
+cuda::File read_kernel_file(const std::string& name, const std::string& path);
 
 // Reads a trace's `array` and `kernel` statements.
 class KernelReader {
  public:
   // Files are looked for beside `trace_file`.
-  KernelReader(const std::string& trace_file, Variables& variables);
+  KernelReader(const std::string& trace_file, Variables& variables,
+               const TraceOverrides& overrides);
 
   void read_array(const Sentence& sentence);
   std::shared_ptr<const Kernels> read_kernel(const Sentence& sentence);
@@ -33,6 +38,7 @@ class KernelReader {
 
   std::filesystem::path folder_;
   Variables& variables_;
+  const TraceOverrides& overrides_;
   std::shared_ptr<std::vector<simt::ArraySpec>> arrays_ =
       std::make_shared<std::vector<simt::ArraySpec>>();
   std::map<std::string, std::size_t> declared_;

@@ -1,7 +1,5 @@
 #include "frontends/readers/machine_reader.hpp"
 
-#include <toml++/toml.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <optional>
@@ -12,88 +10,19 @@
 #include "core/runner/removed_settings.hpp"
 #include "core/support/embedded.hpp"
 #include "frontends/readers/source_text.hpp"
+#include "frontends/readers/toml_entries.hpp"
 
 namespace archsim {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t kMaxBytes = 1 << 20;
-// This also bounds how deep dotted keys can nest.
-constexpr std::size_t kLongestLine = 4096;
 constexpr int kLongestChain = 16;
 
-// One `key = value` of a machine file.
-struct Entry {
-  std::string key;
-  std::string value;
-  std::string comment;
-  int line = 0;
-};
-
-std::string text_of(const toml::node& node) {
-  if (const auto* text = node.as_string()) return text->get();
-  if (const auto* flag = node.as_boolean()) return flag->get() ? "true" : "false";
-  if (const auto* whole = node.as_integer()) return std::to_string(whole->get());
-  if (const auto* number = node.as_floating_point()) return fmt::format("{}", number->get());
-  const auto* array = node.as_array();
-  if (array == nullptr) {
-    fail_at(static_cast<int>(node.source().begin.line),
-            "a value must be a number, a word, true or false, or a list");
-  }
-  Names items;
-  for (const toml::node& item : *array) items.push_back(text_of(item));
-  return join(items, ",");
-}
-
-void flatten(const toml::table& table, const std::string& prefix,
-             const std::vector<std::string_view>& lines, std::vector<Entry>& entries) {
-  for (const auto& [name, node] : table) {
-    const std::string key = prefix + lowercase(name.str());
-    if (const toml::table* inner = node.as_table()) {
-      flatten(*inner, key + ".", lines, entries);
-      continue;
-    }
-    const toml::source_position end = node.source().end;
-    const std::string_view last = end.line - 1 < lines.size() ? lines[end.line - 1] : "";
-    const std::size_t hash = last.find('#', std::max<std::size_t>(end.column, 1) - 1);
-    entries.push_back(
-        {key, text_of(node),
-         hash == std::string_view::npos ? "" : std::string(trim(last.substr(hash + 1))),
-         static_cast<int>(node.source().begin.line)});
-  }
-}
-
-std::vector<Entry> entries_of(const SourceText& source) {
-  const std::vector<std::string_view> lines = split(source.text, '\n');
-  const auto too_long =
-      std::ranges::find_if(lines, [](std::string_view line) { return line.size() > kLongestLine; });
-  if (too_long != lines.end()) {
-    fail_at(static_cast<int>(too_long - lines.begin()) + 1,
-            "this line is over the limit of {} bytes", kLongestLine);
-  }
-  std::vector<Entry> entries;
-  try {
-    flatten(toml::parse(source.text), "", lines, entries);
-  } catch (const toml::parse_error& error) {
-    fail_at(static_cast<int>(error.source().begin.line),
-            "this is not TOML ({}); write key = 12, key = true or key = \"word\"",
-            printable(error.description()));
-  }
-  std::ranges::stable_sort(entries, {}, &Entry::line);
-  for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
-    const auto twin = std::ranges::find(entries.begin(), entry, entry->key, &Entry::key);
-    if (twin != entry) {
-      fail_at(entry->line, "{} is set on line {} too; keep one", quote(entry->key), twin->line);
-    }
-  }
-  return entries;
-}
-
-std::optional<Entry> take(std::vector<Entry>& entries, std::string_view key) {
-  const auto found = std::ranges::find(entries, key, &Entry::key);
+std::optional<TomlEntry> take(std::vector<TomlEntry>& entries, std::string_view key) {
+  const auto found = std::ranges::find(entries, key, &TomlEntry::key);
   if (found == entries.end()) return {};
-  Entry entry = *found;
+  TomlEntry entry = *found;
   entries.erase(found);
   return entry;
 }
@@ -121,16 +50,16 @@ MachineFile find_machine(const std::string& name, const fs::path& folder) {
     if (name.ends_with(".toml")) fail("there is no machine file {}", printable(path.string()));
     fail_unknown("machine", name, preset_names());
   }
-  return {read_text(path.string(), kMaxBytes)};
+  return {read_text(path.string(), kMaxTomlBytes)};
 }
 
 Machine load(const MachineFile& file, int chain);
 
 // The machine that a file starts from: the one that it extends, or its architecture's defaults.
-Machine base_of(const MachineFile& file, std::vector<Entry>& entries, int chain) {
+Machine base_of(const MachineFile& file, std::vector<TomlEntry>& entries, int chain) {
   const SourceText& source = file.source;
-  const std::optional<Entry> arch = take(entries, "arch");
-  const std::optional<Entry> extends = take(entries, "extends");
+  const std::optional<TomlEntry> arch = take(entries, "arch");
+  const std::optional<TomlEntry> extends = take(entries, "extends");
   const Architecture* architecture =
       arch ? &at_place({source.name, arch->line},
                        [&]() -> auto& { return find_architecture(arch->value); })
@@ -158,7 +87,7 @@ Machine base_of(const MachineFile& file, std::vector<Entry>& entries, int chain)
   return base;
 }
 
-void migrate(const Entry& entry, const std::string& file_name, Machine& machine) {
+void migrate(const TomlEntry& entry, const std::string& file_name, Machine& machine) {
   const RemovedSetting& removed = *find_removed_setting(machine, entry.key);
   if (removed.migrate != nullptr) removed.migrate(removed, entry.value, machine);
   machine.notes.push_back(fmt::format("{}:{}: {} is gone: {}", printable(file_name), entry.line,
@@ -168,22 +97,22 @@ void migrate(const Entry& entry, const std::string& file_name, Machine& machine)
 Machine load(const MachineFile& file, int chain) {
   const SourceText& source = file.source;
   return at_place({source.name}, [&] {
-    std::vector<Entry> entries = entries_of(source);
+    std::vector<TomlEntry> entries = toml_entries(parse_toml(source), source.text);
     Machine machine = base_of(file, entries, chain);
     machine.name = as_utf8(fs::path(source.name).stem().string());
     if (const auto given = take(entries, "name")) machine.name = given->value;
-    machine.description = take(entries, "description").value_or(Entry{}).value;
+    machine.description = take(entries, "description").value_or(TomlEntry{}).value;
     const std::string file_name = as_utf8(fs::path(source.name).filename().string());
-    const auto removed = std::ranges::stable_partition(entries, [&](const Entry& entry) {
+    const auto removed = std::ranges::stable_partition(entries, [&](const TomlEntry& entry) {
       return find_removed_setting(machine, entry.key) == nullptr;
     });
-    for (const Entry& entry : std::span(entries.begin(), removed.begin())) {
+    for (const TomlEntry& entry : std::span(entries.begin(), removed.begin())) {
       at_place({source.name, entry.line}, [&] {
         machine.set(entry.key, entry.value,
                     entry.comment.empty() ? "set in " + file_name : entry.comment);
       });
     }
-    for (const Entry& entry : removed) {
+    for (const TomlEntry& entry : removed) {
       at_place({source.name, entry.line}, [&] { migrate(entry, file_name, machine); });
     }
     if (file.is_preset) machine.has_preset_limit = true;

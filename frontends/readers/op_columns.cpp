@@ -59,7 +59,7 @@ bool is_result_or_label(std::string_view heading) {
 
 bool OpColumns::claim(std::string_view heading, std::size_t place) {
   const std::string key = column_key(heading);
-  const auto* spellings =
+  const auto spellings =
       std::ranges::find_if(kOpHeadings, [&](std::string_view each) { return is_among(key, each); });
   if (spellings == kOpHeadings.end()) return false;
   const auto [earlier, is_new] = places_.emplace(split(*spellings, ' ')[0], place);

@@ -1,6 +1,6 @@
 #include "frontends/readers/text_stream.hpp"
 
-#include <utf8cpp/utf8.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <iterator>

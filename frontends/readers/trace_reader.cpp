@@ -6,6 +6,7 @@
 #include "archsim/ops/limits.hpp"
 #include "archsim/support/error.hpp"
 #include "core/graph/passes/operands.hpp"
+#include "frontends/readers/handover.hpp"
 #include "frontends/readers/hints_reader.hpp"
 #include "frontends/readers/kernel_reader.hpp"
 #include "frontends/readers/op_reader.hpp"
@@ -36,10 +37,11 @@ class TraceReader {
  public:
   TraceReader(const SourceText& source, const Machine* machine, const TraceOverrides& overrides)
       : machine_(machine),
+        overrides_(overrides),
         dtype_(overrides.dtype),
         lexer_(source.text),
         variables_(overrides.definitions),
-        kernels_(source.name, variables_) {
+        kernels_(source.name, variables_, overrides) {
     trace_.file = source.name;
     trace_.notes = notes_in(source.text);
     trace_.ops.reserve(
@@ -55,7 +57,7 @@ class TraceReader {
     }
     at_place({trace_.file}, [&] {
       if (!repeats_.empty()) fail_at(repeats_.back().line, "this repeat has no closing '}}'");
-      if (trace_.ops.empty()) {
+      if (trace_.ops.empty() && overrides_.only_kernel.empty()) {
         fail_at(std::max(1, lexer_.line()),
                 "the trace has no ops; add one, such as: gemm m=64 n=64 k=64");
       }
@@ -81,6 +83,8 @@ class TraceReader {
       add_op(sentence, *op_reader);
     } else if (keyword == "program") {
       add_program(sentence);
+    } else if (overrides_.is_sealed && (keyword == "array" || keyword == "kernel")) {
+      fail("this trace may have no {}", keyword);
     } else if (keyword == "array") {
       kernels_.read_array(sentence);
     } else if (keyword == "kernel") {
@@ -155,6 +159,10 @@ class TraceReader {
     if (machine_ == nullptr) fail("a kernel needs a GPU; run it with --trace");
     if (dtype_) fail("--dtype cannot change a kernel");
     if (!trace_.steps.empty()) fail("a kernel cannot be in a step");
+    const std::string* name = sentence.find(sentence.find("name") != nullptr ? "name" : "entry");
+    if (!overrides_.only_kernel.empty() && name != nullptr &&
+        variables_.word(*name) != overrides_.only_kernel)
+      return;
     add(sentence, "kernel", kernels_.read_kernel(sentence));
     TraceOp& op = trace_.ops.back();
     if (sentence.find("name") == nullptr) op.name = op.launch()->code->name;
@@ -288,7 +296,14 @@ class TraceReader {
               "--dtype cannot change a program, and this one computes in {}; lower the op again",
               name_of(type));
     }
+    for (const Program& program : kernels->programs) check_handover(program, last_op());
     add(sentence, "program", std::move(kernels));
+  }
+
+  // The op just before, in the same repeat; null if there is none.
+  [[nodiscard]] const TraceOp* last_op() const {
+    const std::size_t first = repeats_.empty() ? 0 : repeats_.back().first_op;
+    return trace_.ops.size() > first ? &trace_.ops.back() : nullptr;
   }
 
   void add(const Sentence& sentence, std::string_view kind, decltype(TraceOp::work) work) {
@@ -302,6 +317,7 @@ class TraceReader {
   }
 
   const Machine* machine_;
+  const TraceOverrides& overrides_;
   std::optional<DType> dtype_;
   Lexer lexer_;
   Variables variables_;

@@ -80,7 +80,7 @@ class Camera {
       return json_array(std::span(lanes).first(shown(cols_)), number);
     };
     if (cycle.input.swap) swaps_.push_back(std::to_string(cycle.cycle));
-    if (cycle.input.row >= 0 && cycle.input.row < shown(rows_)) {
+    if (cycle.input.row >= 0 && (cycle.input.row < shown(rows_) || !cycle.output_stationary)) {
       shadow_rows_.push_back(
           fmt::format("[{},{},{}]", cycle.cycle, cycle.input.row, edge(cycle.input.top)));
     }

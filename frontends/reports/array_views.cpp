@@ -21,7 +21,8 @@ std::string hex_fields(const std::vector<double>& values, DType type, bool valid
 
 }  // namespace
 
-void write_array_view(std::ostream& out, const rtl::ArrayCycle& cycle) {
+void ArrayView::operator()(const rtl::ArrayCycle& cycle) {
+  std::ostream& out = *out_;
   const std::size_t rows = cycle.input.left.size();
   const std::size_t cols = cycle.input.top.size();
   if (std::max(rows, cols) > kLargestSideShown) {
@@ -34,16 +35,23 @@ void write_array_view(std::ostream& out, const rtl::ArrayCycle& cycle) {
     return whole ? fmt::format("{}", value) : fmt::format("{:.3f}", value);
   };
   out << fmt::format("cycle {}: {}", cycle.cycle, cycle.cause);
-  if (cycle.input.row >= 0) {
-    out << fmt::format(", {} row {}", cycle.output_stationary ? "reading" : "loading",
-                       cycle.input.row);
-  }
+  if (cycle.input.row >= 0 && cycle.output_stationary) out << ", reading row " << cycle.input.row;
   out << '\n';
+  // Column c loads c cycles late, so the last load ends cols - 1 cycles after it was driven.
+  if (cycle.input.row >= 0 && !cycle.output_stationary)
+    shadows_until_ = cycle.cycle + std::ssize(cycle.input.top) - 1;
   for (std::size_t pe = 0; pe < cycle.pes.size(); ++pe) {
     const rtl::PeValues& values = cycle.pes[pe];
     out << fmt::format("| {:>{}} x {:>{}} > {:>7} ", text(values.from_left), width,
                        text(values.other), width, text(values.sum));
-    if (pe % cols == cols - 1) out << "|\n";
+    if (pe % cols < cols - 1) continue;
+    out << '|';
+    if (cycle.cycle <= shadows_until_) {
+      out << "  shadow";
+      for (const rtl::PeValues& each : cycle.pes.subspan(pe + 1 - cols, cols))
+        out << fmt::format(" {:>{}}", text(each.shadow), width);
+    }
+    out << '\n';
   }
   for (std::size_t col = 0; cycle.output.valid && col < cols; ++col) {
     out << fmt::format("{:<{}}{:>7}{}", col == 0 ? "  out" : "", 2 * width + 8,

@@ -7,7 +7,15 @@
 namespace archsim {
 
 // One cycle of a small array, as text. Throws if the array is too large to read.
-void write_array_view(std::ostream& out, const rtl::ArrayCycle& cycle);
+class ArrayView {
+ public:
+  explicit ArrayView(std::ostream& out) : out_(&out) {}
+  void operator()(const rtl::ArrayCycle& cycle);
+
+ private:
+  std::ostream* out_;
+  Time shadows_until_ = -1;  // the shadow registers are shown while a tile moves into them
+};
 
 // Writes an array's ports for $readmemh, a line for each cycle. docs/rtl.md has the format.
 class StimulusWriter {

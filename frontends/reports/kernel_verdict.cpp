@@ -83,13 +83,15 @@ std::string kernel_verdict(const Outcome& outcome) {
   const simt::Loads& loads = profile.loads;
   const double launch = fraction(outcome.result.stack.by_cause[kLaunch], outcome.result.cycles());
   const std::string banks = conflicting(profile);
-  const std::array<std::tuple<double, std::string_view, std::string>, 6> resources = {
+  const std::array<std::tuple<double, std::string_view, std::string>, 7> resources = {
       {{loads.dram, "DRAM's bandwidth limits it", uncoalesced(profile)},
        {loads.l2, "The L2's bandwidth limits it", uncoalesced(profile)},
        {loads.load_store, "The load/store unit limits it",
         banks.empty() ? uncoalesced(profile) : banks},
        {loads.atomics, "The L2's unit for atomics limits it",
         ", as many threads update the same few addresses"},
+       {loads.fetch, "Fetching instructions limits it",
+        ", as its code is too long for the instruction cache"},
        {loads.arithmetic, "Arithmetic limits it", divergent(profile)},
        {loads.issue, "Issuing instructions limits it", divergent(profile)}}};
   const auto& [load, name, reason] =

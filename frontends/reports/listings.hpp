@@ -16,4 +16,8 @@ void write_machine(std::ostream& out, const Machine& machine);
 // A line for each machine.
 void write_machine_list(std::ostream& out, const std::vector<Machine>& machines);
 
+// The same two in JSON.
+void write_machine_json(std::ostream& out, const Machine& machine);
+void write_machine_list_json(std::ostream& out, const std::vector<Machine>& machines);
+
 }  // namespace archsim

@@ -52,4 +52,40 @@ void write_machine_list(std::ostream& out, const std::vector<Machine>& machines)
   }
 }
 
+void write_machine_json(std::ostream& out, const Machine& machine) {
+  JsonWriter json(out);
+  json.open_report();
+  json.text("name", machine.name);
+  json.text("arch", machine.architecture->name);
+  json.open_array("settings");
+  for (const Setting& setting : machine.settings.all()) {
+    json.open_object();
+    json.text("key", setting.key);
+    json.raw("value", json_value(setting.get()));
+    json.text("unit", setting.unit);
+    json.text("allowed", setting.allowed);
+    json.text("help", setting.help);
+    json.text("source", setting.source);
+    json.close();
+  }
+  json.close();
+  json.close();
+}
+
+void write_machine_list_json(std::ostream& out, const std::vector<Machine>& machines) {
+  JsonWriter json(out);
+  json.open_report();
+  json.open_array("machines");
+  for (const Machine& machine : machines) {
+    json.open_object();
+    json.text("name", machine.name);
+    json.text("arch", machine.architecture->name);
+    json.raw("is_default", json_value(machine.architecture->default_preset == machine.name));
+    json.text("description", machine.description);
+    json.close();
+  }
+  json.close();
+  json.close();
+}
+
 }  // namespace archsim

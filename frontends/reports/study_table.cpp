@@ -118,10 +118,8 @@ Record StudyTable::record_of(std::size_t point, const StudyRow& row, const Recor
 std::optional<double> number_in(const Record& record, std::string_view name) {
   const auto field = std::ranges::find(record, name, &Field::name);
   if (field == record.end() || field->is_text) return {};
-  double number = 0;
-  const std::string& text = field->value;
-  if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc{}) return {};
-  return number;
+  std::string_view text = field->value;
+  return take_real(text);
 }
 
 bool fits(const Record& record) {

@@ -97,7 +97,9 @@ class TextSweep final : public SweepWriter {
     }
     cells.push_back(row.dtypes);
     for (const std::string& name : measures_) {
-      const std::optional<double> value = number_in(record, name);
+      // With no MACs there is no utilization, which is not the same as an idle machine.
+      const bool is_moot = name == "utilization" && number_in(record, "macs") == 0;
+      const std::optional<double> value = is_moot ? std::nullopt : number_in(record, name);
       cells.push_back(value ? number_text(name, *value) : "-");
     }
     if (on_front) cells.emplace_back("*");

@@ -66,9 +66,12 @@ class TextReport {
   [[nodiscard]] std::string utilization_text() const {
     std::string whole = percent(total_.utilization());
     const bool is_kernel = simulation_.entries.back().once->profile != nullptr;
-    if (total_.macs == 0)
-      return whole + (is_kernel ? " (only fused multiply-adds of floats are MACs)"
-                                : " (only GEMMs and convolutions have MACs)");
+    if (total_.macs == 0) {
+      return fmt::format(
+          "none, as {}; arithmetic takes {} of the cycles",
+          is_kernel ? "only fused multiply-adds of floats are MACs" : "only products have MACs",
+          percent(total_.stack.by_cause[kCompute].real() / std::max(1.0, total_.cycles().real())));
+    }
     if (!names_.counts_cycles_in_use) return whole;
     return fmt::format("{} = {} spatial x {} temporal", whole,
                        percent(total_.spatial_utilization()),

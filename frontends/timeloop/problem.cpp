@@ -171,7 +171,7 @@ spatial::OperandSet NamedProblem::operands(const Yaml& names) const {
   spatial::OperandSet set;
   for (const Yaml& name : names.list()) {
     if (name.word() == "*") return spatial::kAllOperands;
-    const auto* found = std::ranges::find(tensors, name.text);
+    const auto found = std::ranges::find(tensors, name.text);
     if (found == tensors.end()) {
       at_place(name.place,
                [&] { fail_unknown("data space", name.text, {tensors.begin(), tensors.end()}); });

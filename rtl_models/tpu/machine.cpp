@@ -162,6 +162,8 @@ void run_tpu(const tpu::Config& settings, const Program& program, Memory& memory
   int cause = 0;
   clock_until_done(ArrayLogic{.control =
                                   [&](const MeshOutput& from_array, MeshInput& to_array) {
+                                    // The ports that Verilog is checked against name each row.
+                                    to_array.shifts = !probes.array_ports;
                                     const std::optional<int> charged =
                                         controller.control(from_array, to_array);
                                     cause = charged.value_or(0);

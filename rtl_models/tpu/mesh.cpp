@@ -77,7 +77,9 @@ class MeshOf final : public Mesh {
       if (output_stationary_) {
         bottom = row < 0 ? Value{} : shadow_[row * cols_ + col];
       } else if (row >= 0) {
-        shadow_[row * cols_ + col] = top_[col];
+        std::int64_t at = row * cols_ + col;
+        for (; input.shifts && at >= cols_; at -= cols_) shadow_[at] = shadow_[at - cols_];
+        shadow_[at] = top_[col];
       }
       output.sums[col] = to_real(deskew_.pass(col, cols_ - 1 - col, bottom));
     }

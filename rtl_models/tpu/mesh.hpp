@@ -7,7 +7,7 @@
 namespace archsim::rtl {
 
 // A systolic array's registers: skew on the left and top edges, the PEs, and deskew at the bottom.
-// rtl_models/verilog/mesh.v is the same circuit.
+// rtl_models/verilog/mesh.v is the same circuit, but for MeshInput::shifts.
 //
 // Row r and column c see an input r and c cycles late, so PE (r, c) acts on it r + c cycles after
 // it was driven. With ws and is, a vector's results appear R + C - 2 cycles after it; with os, a

@@ -92,15 +92,15 @@ void Sequencer::drive(MeshInput& input) {
   if (shadow_busy_ > 0) --shadow_busy_;
 }
 
-// Row r of the array holds k = r of the stationary tile.
+// Row r of the array holds k = r of the stationary tile. Rows that shift down enter last first.
 void Sequencer::drive_shift(Shift& shift, MeshInput& input) {
   const Tile& tile = shift.tile.tile;
   const bool turned = inputs_stationary();
   input.row = shift.row;
+  const std::int64_t k = input.shifts ? config_.rows - 1 - shift.row : shift.row;
   for (std::int64_t col = 0;
-       shift.row < (turned ? tile.cols : tile.rows) && col < (turned ? tile.rows : tile.cols);
-       ++col) {
-    input.top[col] = turned ? shift.tile.get(col, shift.row) : shift.tile.get(shift.row, col);
+       k < (turned ? tile.cols : tile.rows) && col < (turned ? tile.rows : tile.cols); ++col) {
+    input.top[col] = turned ? shift.tile.get(col, k) : shift.tile.get(k, col);
     ++shift.read;
   }
   if (++shift.row < config_.rows) return;

@@ -1,5 +1,6 @@
 // Drives a `mesh` with the files from `archsim --stimulus`, and checks its outputs in every cycle.
-// Run it in the folder that has them.
+// Run it in the folder that has them. `archsim grade` defines RECORD_IN as a folder, and the bench then
+// only writes the outputs down, so that the array cannot look the right ones up.
 module mesh_tb;
   `include "parameters.vh"
   localparam INPUT_BITS = 12 + (ROWS + COLS) * OPERAND_BITS;
@@ -21,16 +22,35 @@ module mesh_tb;
   mesh #(ROWS, COLS, OUTPUT_STATIONARY, OPERAND_BITS, SUM_BITS) under_test(
       clock, valid, swap, row_valid, row, top, left, out_valid, out);
 
+  task drive;
+    begin
+      {unused, row_valid, swap, valid, row, top, left} = stimulus[cycle];
+      #1 clock = 1;
+      #1 clock = 0;
+    end
+  endtask
+
+`ifdef RECORD_IN
+  integer record;
+  initial begin
+    $readmemh({`RECORD_IN, "stimulus.hex"}, stimulus);
+    record = $fopen({`RECORD_IN, "seen.hex"}, "w");
+    for (cycle = 0; cycle < CYCLES; cycle = cycle + 1) begin
+      drive;
+      $fdisplay(record, "%h", seen);
+    end
+    $finish;
+  end
+`else
   initial begin
     $readmemh("stimulus.hex", stimulus);
     $readmemh("expected.hex", expected);
     for (cycle = 0; cycle < CYCLES; cycle = cycle + 1) begin
-      {unused, row_valid, swap, valid, row, top, left} = stimulus[cycle];
-      #1 clock = 1;
-      #1 clock = 0;
+      drive;
       if (seen !== expected[cycle]) $fatal(1, "FAIL in cycle %0d: %h, not %h", cycle, seen, expected[cycle]);
     end
     $display("PASS: %0d cycles", CYCLES);
     $finish;
   end
+`endif
 endmodule

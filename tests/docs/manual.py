@@ -62,5 +62,5 @@ def read(name: str) -> Page:
 
 
 def page_names() -> list[str]:
-    paths = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+    paths = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
     return [path.relative_to(ROOT).as_posix() for path in paths]

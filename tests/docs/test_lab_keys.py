@@ -18,7 +18,7 @@ from terminal import Terminal, split_commands
 pytest.register_assert_rewrite("answers")
 tools = importlib.import_module("answers.tools")
 
-LABS = sorted(path.name for path in manual.ROOT.glob("docs/labs/[0-9]*.md"))
+LABS = sorted(path.name for path in manual.ROOT.glob("docs/labs/[1-7]-*.md"))
 
 
 def reflow(text):
@@ -39,7 +39,7 @@ def write_key(lab, terminal):
     answers = dict(zip(questions, module.ANSWERS, strict=True))
     parts = [
         f"# Key to {page.headings[0][0].lower()}{page.headings[0][1:]}",
-        f"The questions are in [the lab](../{lab}). `scripts/lab-keys` writes this page.",
+        f"The questions are in [the lab](../docs/labs/{lab}). `scripts/lab-keys` writes this page.",
     ]
     steps = []
     for heading in page.headings:
@@ -58,11 +58,11 @@ def write_key(lab, terminal):
 @pytest.mark.parametrize("lab", LABS)
 def test_the_key_is_true_and_current(lab, executable, tmp_path):
     key = write_key(lab, Terminal(executable, tmp_path))
-    stored = manual.ROOT / "docs/labs/keys" / lab
+    stored = manual.ROOT / "keys" / lab
     if os.environ.get("ARCHSIM_REWRITE_KEYS"):
         stored.write_text(key)
     assert stored.read_text() == key, "its claims hold, but its text differs: run scripts/lab-keys"
 
 
 def test_every_key_has_a_lab():
-    assert sorted(path.name for path in manual.ROOT.glob("docs/labs/keys/*")) == LABS
+    assert sorted(path.name for path in manual.ROOT.glob("keys/[1-7]-*.md")) == LABS

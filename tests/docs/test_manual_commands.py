@@ -8,7 +8,7 @@
 | a block that starts with "$ " | be that command's output, or its error |
 | any other block | be output of the page's commands, a workload or a machine file; or be in UNRUN |
 
-Quoted output may leave lines out. The labs are followed by test_lab_keys.py.
+Quoted output may leave lines out. Labs 1 to 7 are followed by test_lab_keys.py.
 """
 
 import os
@@ -33,6 +33,10 @@ RUN_ELSEWHERE = {
     r"sudo apt install g\+\+": ("tests/packages/test_install.py", "def test_the_manual_names"),
     r"pip (install (\.|dist/)|wheel)": ("tests/packages/test_pip.py", "def test_a_wheel"),
     r"pip install git\+": ("tests/packages/test_pip.py", "def test_a_git_url"),
+    r"scripts/build --web$": ("tests/packages/conftest.py", '"--web"'),
+    r"scripts/build --portable$": ("tests/packages/test_portable_wheel.py", '"--portable"'),
+    r"npm install --global": ("tests/packages/test_npm.py", "def test_the_package_runs"),
+    r"pip install archsim-": ("tests/packages/test_portable_wheel.py", "def test_it_runs"),
     r"cmake --install ": ("tests/packages/test_install.py", "def test_cmake_installs"),
 }
 
@@ -47,7 +51,8 @@ FOLLOWED_ELSEWHERE = {
 UNRUN = {
     ("docs/architecture.md", "reader -> "): "a diagram",
     ("docs/architecture.md", "struct Gate"): "C++, which test_library_page.py compiles",
-    ("docs/spatial.md", "dram -> "): "a diagram",
+    ("docs/how-to/grade.md", "#!/bin/bash"): "scripts for Gradescope's own machine",
+    ("docs/labs/11-mapping.md", "out[k]"): "a formula",
     ("docs/energy.md", "voltage, over"): "a formula",
     ("docs/attention.md", "for each tile"): "an algorithm in words",
     ("docs/programs.md", "parallel m in"): "part of a program",
@@ -55,7 +60,9 @@ UNRUN = {
 }
 
 PAGES = [
-    name for name in manual.page_names() if not name.startswith(("docs/labs/", *FOLLOWED_ELSEWHERE))
+    name
+    for name in manual.page_names()
+    if name not in FOLLOWED_ELSEWHERE and not re.match(r"docs/labs/[1-7]-", name)
 ]
 PLACEHOLDER = re.compile(r"\b[A-Z]+\b|\.\.\.")
 WHOLE_COMMAND = re.compile(r"archsim (.*--(trace|model) \S|(machines|--help|--version)\b)")

@@ -1,30 +1,11 @@
 """A headless browser, for the tests of pages."""
 
 import json
-import os
-import shutil
 
 import pytest
+from browsers import chromium_options, on_path
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
-
-FLAGS = [
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-dev-shm-usage",
-]
-
-
-def _on_path(*names):
-    found = next(filter(None, map(shutil.which, names)), None)
-    if not found:
-        pytest.fail(f"{names[0]} is not on PATH; scripts/test installs it")
-    return found
 
 
 class Browser(webdriver.Chrome):
@@ -63,14 +44,9 @@ class Browser(webdriver.Chrome):
 
 @pytest.fixture(scope="session")
 def browser(tmp_path_factory):
-    options = webdriver.ChromeOptions()
-    options.binary_location = _on_path("chromium", "chromium-browser", "google-chrome")
-    for flag in [*FLAGS, f"--user-data-dir={tmp_path_factory.mktemp('profile')}"]:
-        options.add_argument(flag)
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")  # Chromium refuses to start as root without it
+    options = chromium_options(tmp_path_factory.mktemp("profile"))
     options.set_capability("goog:loggingPrefs", {"browser": "WARNING", "performance": "ALL"})
-    driver = Browser(service=Service(_on_path("chromedriver")), options=options)
+    driver = Browser(service=Service(on_path("chromedriver")), options=options)
     driver.set_network_conditions(offline=True, latency=0, throughput=0)
     yield driver
     driver.quit()

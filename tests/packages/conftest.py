@@ -1,8 +1,16 @@
 import json
 import os
+import shutil
 import subprocess
+import sys
 
 import pytest
+
+USE_THE_PACKAGE = """
+import archsim
+print(archsim.run(archsim.gemm(4, 4, 4), machine="textbook-tpu").cycles)
+print(len(archsim.sweep("tiny", vary={"cores": [1, 2]}).rows), archsim.__version__)
+"""
 
 
 @pytest.fixture(scope="session")
@@ -40,9 +48,35 @@ def check_installed(shell, executable, root):
         assert list(share.glob("man/man1/archsim.1*"))
         assert "tpu-v1" in (share / "bash-completion/completions/archsim").read_text()
         assert (share / "doc/archsim/docs/traces.md").is_file()
+        assert [path for path in share.rglob("*") if "keys" in path.parts[len(share.parts) :]] == []
         assert (share / "doc/archsim/copyright").read_text() == (root / "LICENSE").read_text()
         notice = (share / "doc/archsim/licenses/libjs-chart.js.txt").read_text()
         assert "Chart.js Contributors" in notice
         assert "Permission is hereby granted" in notice
 
     return check
+
+
+@pytest.fixture
+def venv(shell, tmp_path):
+    shell(sys.executable, "-m", "venv", tmp_path / "venv")
+    return tmp_path / "venv"
+
+
+@pytest.fixture
+def check_venv(shell, check_installed, executable):
+    def check(venv):
+        check_installed(venv)
+        version = shell(executable, "--version").split()[1]
+        # The environment is not activated, so its commands are not on PATH.
+        assert shell(venv / "bin/python", "-c", USE_THE_PACKAGE) == f"14\n6 {version}\n"
+        assert f"Version: {version}\n" in shell(venv / "bin/pip", "show", "archsim")
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def site(shell, root, tmp_path_factory):
+    """The web build, copied out of the checkout."""
+    shell(root / "scripts/build", "--web")
+    return shutil.copytree(root / "build/web", tmp_path_factory.mktemp("course") / "archsim site")

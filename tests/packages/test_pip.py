@@ -3,7 +3,6 @@
 import os
 import shlex
 import shutil
-import sys
 import zipfile
 from pathlib import Path
 
@@ -29,12 +28,6 @@ def repack(name):
             repack(needed.name)
 
 repack("scikit-build-core")
-"""
-
-USE_THE_PACKAGE = """
-import archsim
-print(archsim.run(archsim.gemm(4, 4, 4), machine="textbook-tpu").cycles)
-print(len(archsim.sweep("tiny", vary={"cores": [1, 2]}).rows), archsim.__version__)
 """
 
 
@@ -68,24 +61,6 @@ def pip(shell, build_options, tmp_path_factory):
     return lambda venv, *words, **more: shell(venv / "bin/pip", *words, **(usual | more))
 
 
-@pytest.fixture
-def venv(shell, tmp_path):
-    shell(sys.executable, "-m", "venv", tmp_path / "venv")
-    return tmp_path / "venv"
-
-
-@pytest.fixture
-def check_venv(shell, check_installed, executable):
-    def check(venv):
-        check_installed(venv)
-        version = shell(executable, "--version").split()[1]
-        # The environment is not activated, so its commands are not on PATH.
-        assert shell(venv / "bin/python", "-c", USE_THE_PACKAGE) == f"14\n6 {version}\n"
-        assert f"Version: {version}\n" in shell(venv / "bin/pip", "show", "archsim")
-
-    return check
-
-
 def test_a_wheel(pip, repository, venv, check_venv, shell, tmp_path):
     pip(venv, "wheel", "--wheel-dir", tmp_path, repository)
     shutil.rmtree(repository / "build-wheel")
@@ -101,7 +76,8 @@ def test_a_wheel(pip, repository, venv, check_venv, shell, tmp_path):
 
     target = tmp_path / "target"
     pip(venv, "install", "--target", target, wheel)
-    assert shell(venv / "bin/python", "-c", USE_THE_PACKAGE, PYTHONPATH=str(target))[:3] == "14\n"
+    use = "import archsim; print(archsim.run('tiny', machine='textbook-tpu').cycles)"
+    assert shell(venv / "bin/python", "-c", use, PYTHONPATH=str(target)) == "14\n"
 
 
 def test_a_git_url(pip, repository, venv, check_venv):
@@ -115,4 +91,4 @@ def test_missing_libraries_are_named_together(pip, repository, venv, tmp_path):
         "CMAKE_ARGS": "-DCMAKE_DISABLE_FIND_PACKAGE_fmt=1",
     }
     said = pip(venv, "install", f"git+file://{repository}", fails=True, **hidden)
-    assert "sudo apt install libfmt-dev libinih-dev libsystemc-dev libyaml-cpp-dev\n" in said
+    assert "sudo apt install libfmt-dev libsystemc-dev libyaml-cpp-dev\n" in said

@@ -84,7 +84,8 @@ TEST(Rtl, RefusesWhatItCannotRun) {
 TEST(Rtl, TheTextViewShowsEachCycleOfTheWindow) {
   const Finished run = archsim({"--machine", "textbook-tpu", "--trace", "tiny.trace",
                                 "--array-view", "-", "--window", "3:10"});
-  EXPECT_TRUE(run.out.starts_with("cycle 3: weight_load, loading row 3\n")) << run.out;
+  EXPECT_TRUE(run.out.starts_with("cycle 3: weight_load\n")) << run.out;
+  EXPECT_CONTAINS(run.out, "|  shadow  103  -94   39 -111\n");  // B[0,0], B[1,1], B[2,2], B[3,3]
   EXPECT_CONTAINS(run.out, "cycle 4: compute\n");
   EXPECT_CONTAINS(run.out.substr(run.out.find("cycle 10: fill_drain")), "  out ");
   EXPECT_FALSE(contains(run.out.substr(0, run.out.find("cycle 10")), "  out "));

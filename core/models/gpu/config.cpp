@@ -72,8 +72,10 @@ void Config::declare(Settings& settings) {
                    fma_lanes, 1, 512);
   settings.power_of_two({"sm.fp16_pack", "MACs", "What a CUDA core does in one fp16 FMA."},
                         fp16_pack, 1, 4);
-  settings.power_of_two({"sm.bf16_pack", "MACs", "The same for bf16."}, bf16_pack, 1, 4);
-  settings.power_of_two({"sm.int8_pack", "MACs", "The same for int8."}, int8_pack, 1, 8);
+  settings.power_of_two({"sm.bf16_pack", "MACs", "What a CUDA core does in one bf16 FMA."},
+                        bf16_pack, 1, 4);
+  settings.power_of_two({"sm.int8_pack", "MACs", "What a CUDA core does in one int8 FMA."},
+                        int8_pack, 1, 8);
   settings.integer({"sm.fp64_lanes", "lanes", "fp64 units in an SM."}, fp64_lanes, 1, 512);
   settings.integer({"sm.special_lanes", "lanes", "Units for exp, tanh, rcp and rsqrt in an SM."},
                    special_lanes, 1, 512);
@@ -94,9 +96,17 @@ void Config::declare(Settings& settings) {
   settings.integer({"sm.block_start_latency", "cycles",
                     "For a CUDA kernel: from a block's end to the start of the next in its place."},
                    block_start_latency, 1, kMaxLatency);
+  settings.integer({"sm.instruction_cache_kib", "KiB",
+                    "For a CUDA kernel: the code that an SM keeps, at 16 bytes an instruction."},
+                   instruction_cache_kib, 1, 1 << 20);
+  settings.real(
+      {"sm.fetch_bytes_per_cycle", "bytes a cycle",
+       "For a CUDA kernel: how fast an SM fetches code that it has not kept; 0 for no limit."},
+      fetch_bytes_per_cycle, 0, 4096);
   settings.integer({"sm.fma_latency", "cycles", "From an FMA to one that needs its result."},
                    fma_latency, 1, kMaxLatency);
-  settings.integer({"sm.special_latency", "cycles", "The same for exp, tanh, rcp and rsqrt."},
+  settings.integer({"sm.special_latency", "cycles",
+                    "From an exp, tanh, rcp or rsqrt to an instruction that needs its result."},
                    special_latency, 1, kMaxLatency);
   settings.integer({"sm.shared_latency", "cycles", "A shared-memory load or a shuffle."},
                    shared_latency, 1, kMaxLatency);
@@ -110,9 +120,10 @@ void Config::declare(Settings& settings) {
       {"sm.copy_engine", "",
        "One instruction can copy a whole tile to shared memory (tma). It needs sm.async_copy."},
       copy_engine);
-  settings.power_of_two({"sm.cluster_blocks", "blocks",
-                         "Those that one such copy can serve, with a single read of the L2."},
-                        cluster_blocks, 1, kMaxCluster);
+  settings.power_of_two(
+      {"sm.cluster_blocks", "blocks",
+       "The blocks that one tma can copy a tile to, with a single read of the L2."},
+      cluster_blocks, 1, kMaxCluster);
   for (int type = 0; type < kOpTypeCount; ++type) {
     settings.integer(
         {kTensorKeys[type], "MACs a cycle", "An SM's tensor cores; 0 if they lack the type."},
@@ -145,10 +156,11 @@ void Config::declare(Settings& settings) {
                 l2_bytes_per_cycle, kMinBandwidth, kMaxBandwidth);
   settings.real({"l2.port_bytes_per_cycle", "bytes a cycle", "One SM's port to the L2."},
                 l2_port_bytes_per_cycle, kMinBandwidth, kMaxBandwidth);
-  settings.real({"l2.store_cost", "",
-                 "How many times a loaded byte's part of the L2 bandwidth a stored byte takes."},
-                l2_store_cost, 1, 16);
-  settings.real({"l2.warm_fraction", "", "The part of the L2 in which operands outlast an op."},
+  settings.real(
+      {"l2.store_cost", "", "At 2, writing a byte to the L2 takes as long as reading two."},
+      l2_store_cost, 1, 16);
+  settings.real({"l2.warm_fraction", "",
+                 "The part of the L2 that still holds an op's operands when it ends."},
                 l2_warm_fraction, 0, 1);
   declare_library(settings);
   conv.declare(settings);

@@ -56,6 +56,8 @@ struct Config {
   std::int64_t reserved_shared_bytes = 0;
   std::int64_t branch_latency = 1;
   std::int64_t block_start_latency = 1;
+  std::int64_t instruction_cache_kib = 32;
+  double fetch_bytes_per_cycle = 0;
   std::int64_t fma_latency = 4;
   std::int64_t special_latency = 8;
   std::int64_t shared_latency = 4;

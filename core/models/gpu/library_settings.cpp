@@ -66,12 +66,12 @@ void Config::declare_library(Settings& settings) {
   settings.list({"kernel.fma_tiles", "", "The library's kernels for CUDA cores."}, fma_kernels,
                 "a list of BMxBNxBK/WMxWN/STAGES", parse_kernel, kernel_text);
   settings.list({"kernel.tensor_tiles", "",
-                 "Its kernels for tensor cores. BK is for 16-bit types; "
+                 "The library's kernels for tensor cores. BK is for 16-bit types; "
                  "others keep the same bytes."},
                 tensor_kernels, "a list of BMxBNxBK/WMxWN/STAGES", parse_kernel, kernel_text);
-  settings.list(
-      {"kernel.widening_tiles", "", "The same for weights that are stored in a narrower type."},
-      widening_kernels, "a list of BMxBNxBK/WMxWN/STAGES", parse_kernel, kernel_text);
+  settings.list({"kernel.widening_tiles", "",
+                 "The library's kernels for weights that are stored in a narrower type."},
+                widening_kernels, "a list of BMxBNxBK/WMxWN/STAGES", parse_kernel, kernel_text);
   settings.list(
       {"kernel.narrow_sides", "",
        "If some of kernel.tensor_tiles are squares of these sides, GEMMs in 8 bits or fewer have "
@@ -93,8 +93,8 @@ void Config::declare_library(Settings& settings) {
                  "If false, a vector op with dynamic=1 is not fused, as in PyTorch."},
                 compiles_prompts);
   settings.integer({"kernel.least_tuned_side", "elements",
-                    "So does a GEMM whose m or n is less than this, unless that is 1, A is "
-                    "transposed or k is very long."},
+                    "A GEMM with a shorter m or n gets the first of kernel.fma_tiles, unless that "
+                    "side is 1, A is transposed or k is very long."},
                    least_tuned_side, 1, 1024);
   settings.list(
       {"attention.tiles", "", "The library's attention kernels. The first that fits is taken."},

@@ -115,9 +115,9 @@ void declare_level(Settings& settings, const std::string& name, Config::StatedLe
                    level.links);
   declare_loops(settings, {key + "loops", "", "The loops that the mapper may run here in time."},
                 level.allowed[kInTime]);
-  declare_loops(settings, {key + "x_loops", "", "Those that it may spread over x."},
+  declare_loops(settings, {key + "x_loops", "", "The loops that the mapper may spread over x."},
                 level.allowed[kOnX]);
-  declare_loops(settings, {key + "y_loops", "", "Those that it may spread over y."},
+  declare_loops(settings, {key + "y_loops", "", "The loops that the mapper may spread over y."},
                 level.allowed[kOnY]);
   declare_order(settings,
                 {key + "innermost", "", "The loops that it must put last, in this order."},
@@ -203,11 +203,13 @@ void Config::declare(Settings& settings, const std::function<void()>& on_levels)
   declare_sequencer(settings, *this);
   settings.real({"sparsity.a_density", "", "The part of a that is not zero, unless an op says."},
                 densities.a, 1e-6, 1);
-  settings.real({"sparsity.b_density", "", "The same for b."}, densities.b, 1e-6, 1);
+  settings.real({"sparsity.b_density", "", "The part of b that is not zero, unless an op says."},
+                densities.b, 1e-6, 1);
   declare_operands(settings, {"sparsity.gates", "", "A zero in these saves a MAC's energy."}, gates,
                    {"a", "b"});
-  declare_operands(settings, {"sparsity.skips", "", "A zero in these saves its cycle too."}, skips,
-                   {"a", "b"});
+  declare_operands(settings,
+                   {"sparsity.skips", "", "A zero in these saves a MAC's cycle and its energy."},
+                   skips, {"a", "b"});
   settings.integer({"vector.special_cycles", "cycles", "A PE's time for exp, tanh and the like."},
                    special_cycles, 1, 1000);
   chip.declare_host_link(settings);

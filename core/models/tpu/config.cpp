@@ -58,14 +58,16 @@ void Config::declare(Settings& settings) {
                    buffer_kib[0], 1, kMaxKib);
   settings.integer({"buffer.b_kib", "KiB", "A core's weight FIFO."}, buffer_kib[1], 1, kMaxKib);
   settings.integer({"buffer.c_kib", "KiB", "A core's accumulators."}, buffer_kib[2], 1, kMaxKib);
-  settings.flag({"buffer.unified", "", "The three are one memory, which a kernel divides freely."},
-                unified);
+  settings.flag(
+      {"buffer.unified", "", "Buffers a, b and c are one memory, which a kernel divides freely."},
+      unified);
   settings.integer({"buffer.spare_kib", "KiB", "More room in a core, for whole tensors."},
                    spare_kib, 0, kMaxKib);
   settings.integer({"cmem.kib", "KiB", "Common memory, which all cores share, for whole tensors."},
                    cmem_kib, 0, kMaxKib);
-  settings.real({"cmem.gb_per_s", "GB/s", "Its bandwidth, for reads and writes together."},
-                cmem_gb_per_s, kMinBandwidth, kMaxBandwidth);
+  settings.real(
+      {"cmem.gb_per_s", "GB/s", "The common memory's bandwidth, for reads and writes together."},
+      cmem_gb_per_s, kMinBandwidth, kMaxBandwidth);
   settings.real({"cmem.latency_ns", "ns", "From a request to its data."}, cmem_latency_ns, 0, 1e6);
   settings.integer({"kernel.prefetch_kib", "KiB",
                     "The largest input that is copied whole to the spare room before a GEMM on its "

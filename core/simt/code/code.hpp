@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cfenv>
 #include <string>
 #include <vector>
 
@@ -80,6 +79,8 @@ struct Fragment {
   bool by_rows = true;  // in memory
 };
 
+enum class Rounding : std::uint8_t { kNearest, kToZero, kDown, kUp };
+
 struct Instruction;
 struct Registers;
 using Step = void (*)(const Instruction&, Registers&, Mask);
@@ -99,7 +100,7 @@ struct Instruction {
   Space space = Space::kGeneric;
   Type type = Type::kU32;
   Type from = Type::kU32;  // of a conversion's source
-  int rounding = FE_TONEAREST;
+  Rounding rounding = Rounding::kNearest;
   int option = 0;
   std::int64_t offset = 0;  // from the address
   int target = 0;           // of a branch

@@ -26,7 +26,7 @@ std::optional<Type> type_named(std::string_view name) {
   constexpr std::array<std::string_view, 16> kNames = {
       "pred", "u8",  "s8",   "u16", "s16", "u32",  "s32",   "u64",
       "s64",  "f16", "bf16", "f32", "f64", "tf32", "f16x2", "bf16x2"};
-  const auto* found = std::ranges::find_if(kNames, [&](std::string_view own) {
+  const auto found = std::ranges::find_if(kNames, [&](std::string_view own) {
     return own == name ||
            (own[0] == 'u' && name.starts_with('b') && own.substr(1) == name.substr(1));
   });

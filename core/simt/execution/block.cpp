@@ -86,7 +86,7 @@ void Block::run_straight(Warp& warp, int& turn) {
     lanes = top.lanes;
     if (own->is_guarded())
       lanes &= warp.registers.true_lanes(own->guard) ^ (own->guard_is_negated ? kAllLanes : 0);
-    if (own->kind == Kind::kCompute && own->rounding == FE_TONEAREST) {
+    if (own->kind == Kind::kCompute) {
       own->step(*own, warp.registers, lanes);
     } else if (own->kind < Kind::kBranch) {
       execute(warp, pc - 1, lanes);
@@ -108,10 +108,6 @@ void Block::execute(Warp& warp, int pc, Mask lanes) {
   const Instruction& own = code_.instructions[pc];
   if (is_access(own.kind)) {
     memory_.access(warp, pc, lanes);
-  } else if (own.kind == Kind::kCompute) {
-    std::fesetround(own.rounding);
-    own.step(own, warp.registers, lanes);
-    std::fesetround(FE_TONEAREST);
   } else if (own.kind == Kind::kSpecial) {
     read_special(warp, own, lanes);
   } else if (own.kind == Kind::kPrint) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <random>
+#include <utility>
 
 #include "archsim/support/error.hpp"
 
@@ -12,10 +13,11 @@ namespace {
 
 constexpr std::int64_t kMaxParameterBytes = 4096;
 
-// Random values follow from the array's name alone. Floats are from 0 to 1, and integers from 0 to
-// 255.
+// Random values follow from the array's name and seed. Floats are from 0 to 1, and integers from 0
+// to 255.
 void fill(const ArraySpec& spec, char* data) {
-  std::seed_seq seed(spec.name.begin(), spec.name.end());
+  const std::string key = spec.seed == 0 ? spec.name : fmt::format("{} {}", spec.name, spec.seed);
+  std::seed_seq seed(key.begin(), key.end());
   std::mt19937 random(seed);
   const int size = bytes_in(spec.type);
   const std::uint64_t one = bits_for(spec.type, 1);
@@ -45,6 +47,7 @@ std::uint64_t DeviceMemory::add(const ArraySpec& spec) {
                  ? arrays_.emplace(arrays_.end())
                  : std::ranges::find_if(arrays_, [](const Array& each) { return !each.data; });
   if (own == arrays_.end()) fail("more arrays than the limit of {}", kMaxArrays);
+  if (!std::in_range<std::size_t>(spec.bytes() + 1)) throw std::bad_alloc();
   // calloc leaves untouched pages unmapped.
   own->data.reset(static_cast<char*>(std::calloc(spec.bytes() + 1, 1)));
   if (!own->data) throw std::bad_alloc();

@@ -21,6 +21,7 @@ struct ArraySpec {
   std::string contents = {};             // its first bytes, in place of `init`
   bool is_constant = false;              // kernels may only read it
   std::vector<std::int64_t> shape = {};  // if a file gave it one
+  std::uint32_t seed = 0;                // of random values
 
   [[nodiscard]] std::int64_t bytes() const { return count * bytes_in(type); }
 };
@@ -40,7 +41,7 @@ class DeviceMemory {
   };
 
   // Array 0 has the running kernel's parameters, so a trace's arrays are numbered from 1.
-  static std::uint64_t address_of(std::size_t number) {
+  static std::uint64_t address_of(std::uint64_t number) {
     return kFirst + (number << kPitchBits) + kMaxArrayBytes * 2;
   }
 

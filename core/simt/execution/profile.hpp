@@ -27,7 +27,8 @@ constexpr std::array<std::string_view, kMetricCount> kMetricNames = {
     "global_store_sectors",    "global_atomic_requests", "shared_load_wavefronts",
     "shared_store_wavefronts", "bank_conflicts",         "global_useful_bytes"};
 
-// What a warp waits for before it can issue. `pipe` is its turn at the scheduler or at a pipe.
+// What a warp waits for before it can issue. `pipe` is its code, or its turn at the scheduler or a
+// pipe.
 enum Stall : int { kOnMemory, kOnShared, kOnDependency, kOnSync, kOnPipe, kStallCount };
 constexpr std::array<std::string_view, kStallCount> kStallNames = {"memory", "shared", "dependency",
                                                                    "sync", "pipe"};
@@ -49,6 +50,7 @@ struct Loads {
   double l2 = 0;
   double dram = 0;
   double atomics = 0;
+  double fetch = 0;  // of instructions
 };
 
 // The first cycles of the first SM.

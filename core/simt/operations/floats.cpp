@@ -2,6 +2,7 @@
 #include <map>
 
 #include "core/simt/operations/lanewise.hpp"
+#include "core/simt/operations/rounding.hpp"
 
 namespace archsim::simt {
 namespace {
@@ -143,9 +144,11 @@ std::optional<Operation> float_operation(const Mnemonic& name) {
                    .cost = real_cost(name, function)};
   if (type == Type::kF32) made.step = quick_step<float>(name.base);
   if (type == Type::kF64) made.step = quick_step<double>(name.base);
-  made.rounding = std::array{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD,
-                             FE_UPWARD}[name.which({"rz", "rm", "rp"}) + 1];
-  if (made.rounding != FE_TONEAREST && type != Type::kF32 && type != Type::kF64) name.refuse();
+  made.rounding = static_cast<Rounding>(name.which({"rz", "rm", "rp"}) + 1);
+  if (made.rounding != Rounding::kNearest) {
+    made.step = directed_step(name.base);
+    if (made.step == nullptr || (type != Type::kF32 && type != Type::kF64)) name.refuse();
+  }
   return Operation{made, {type}, std::vector(function.sources, type)};
 }
 

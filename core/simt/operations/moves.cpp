@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "core/simt/operations/lanewise.hpp"
+#include "core/simt/operations/rounding.hpp"
 
 namespace archsim::simt {
 namespace {
@@ -48,6 +49,14 @@ enum ConversionFlag : int { kToInteger = 1, kSaturates = 2, kRectifies = 4 };
 
 Wide converted_integer(const Instruction& conversion, Wide bits) {
   const Type to = conversion.type;
+  if (conversion.rounding != Rounding::kNearest && is_float(to)) {
+    // Its high and its low bits each fit a double.
+    const Wide low = is_wide(conversion.from) ? bits % 4096 : 0;
+    const double high = value_of(conversion.from, bits - low);
+    const double nearest = high + static_cast<double>(low);
+    return rounded_bits(to, {nearest, high - nearest + static_cast<double>(low)},
+                        conversion.rounding);
+  }
   if (to == Type::kF32 && is_wide(conversion.from)) {  // by way of a double it would round twice
     return std::bit_cast<Narrow>(is_signed(conversion.from)
                                      ? static_cast<float>(static_cast<std::int64_t>(bits))
@@ -65,10 +74,12 @@ Wide converted_integer(const Instruction& conversion, Wide bits) {
 Wide converted(const Instruction& conversion, Wide bits) {
   if (!is_float(conversion.from)) return converted_integer(conversion, bits);
   double value = value_of(conversion.from, bits);
-  if ((conversion.option & kToInteger) != 0) value = std::nearbyint(value);
+  if ((conversion.option & kToInteger) != 0) value = rounded_to_integer(value, conversion.rounding);
   if ((conversion.option & kRectifies) != 0 && value < 0) value = 0;
   if ((conversion.option & kSaturates) != 0 && is_float(conversion.type))
     value = value > 0 ? std::min(value, 1.0) : 0;
+  if (conversion.rounding != Rounding::kNearest && is_float(conversion.type))
+    return rounded_bits(conversion.type, {value}, conversion.rounding);
   return bits_for(element_of(conversion.type), value);
 }
 
@@ -101,8 +112,7 @@ Operation conversion(const Mnemonic& name) {
   made.option = (name.which({"rni", "rzi", "rmi", "rpi"}) >= 0 ? kToInteger : 0) |
                 (name.has("sat") ? kSaturates : 0) | (name.has("relu") ? kRectifies : 0);
   const int direction = name.which({"rz", "rm", "rp", "rzi", "rmi", "rpi"});
-  if (direction >= 0)
-    made.rounding = std::array{FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD}[direction % 3];
+  if (direction >= 0) made.rounding = static_cast<Rounding>(1 + direction % 3);
   if (direction >= 0 && is_float(to) && to != Type::kF32 && to != Type::kF64) name.refuse();
   return {made, {to}, std::vector(is_pair(to) ? 2 : 1, from)};
 }

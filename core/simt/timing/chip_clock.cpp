@@ -133,7 +133,11 @@ class ChipClock {
              timing_.stack.cycles().real();
     };
     double issued = 0;
-    for (ThreadSm& sm : sms_) issued += sm.cycles().issued.real();
+    double fetching = 0;
+    for (ThreadSm& sm : sms_) {
+      issued += sm.cycles().issued.real();
+      fetching += real(sm.fetch_cycles());
+    }
     const double pipe =
         real(*std::max_element(shared_.busy.begin(), shared_.busy.begin() + kIssueOnly));
     timing_.loads = {issued * of_all_sms / real(config_.schedulers),
@@ -141,7 +145,8 @@ class ChipClock {
                      real(shared_.busy[kSharedUnit]) * of_all_sms,
                      load(shared_.l2),
                      load(shared_.dram),
-                     load(shared_.atomics)};
+                     load(shared_.atomics),
+                     fetching * of_all_sms};
     timing_.resident_warps =
         real(shared_.warp_cycles) * of_all_sms * real(config_.sms()) / real(residence_.sms);
     timing_.blocks_clocked = std::ssize(queue_);

@@ -63,7 +63,7 @@ LaunchRun ThreadGpu::run(const simt::Launch& launch, Coverage coverage, const Ru
   launch.check();
   const simt::Code& code = *launch.code;
   const Residence residence(config_, launch);
-  timed_on(config_, code);
+  check_units(config_, code);
   if (config_.chip.warm) warm_up();
   memory_.set_parameters(launch.parameters);
   LaunchRun run{model_.empty_result(),

@@ -45,11 +45,21 @@ Timed::Piece piece_on(const Config& config, Pipe pipe, const simt::Instruction& 
 
 }  // namespace
 
+void check_units(const Config& config, const simt::Code& code) {
+  for (const simt::Instruction& own : code.instructions) {
+    if (own.cost.pipe == Pipe::kTensor)
+      at_place(code.lines[own.line], [&] { piece_on(config, Pipe::kTensor, own); });
+  }
+}
+
 std::vector<Timed> timed_on(const Config& config, const simt::Code& code) {
   std::vector<Timed> all;
+  int slots = 0;
   for (const simt::Instruction& own : code.instructions) {
     const Pipe pipe = own.cost.pipe;
     Timed& timed = all.emplace_back(Timed{own.kind, own.slots()});
+    slots += timed.slots;
+    timed.code_line = slots / (kCodeLineBytes / kInstructionBytes);
     timed.first = at_place(code.lines[own.line], [&] { return piece_on(config, pipe, own); });
     timed.rest = pipe == Pipe::kSpecial ? piece_on(config, Pipe::kFloat, own) : timed.first;
     // About half the steps of a library's routine need the one before.

@@ -33,6 +33,7 @@ ThreadSm::ThreadSm(SharedByThreadSms& shared, int seats, int block_warps, const 
       film_(film),
       port_{kSectorBytes * kTicksPerCycle / config_.l2_port_bytes_per_cycle, 0,
             std::llround(real(config_.l1_queue_kib * kKib) / config_.l2_port_bytes_per_cycle)},
+      code_(config_, shared.timed.back().code_line + 1),
       threads_(warps_),
       seats_(seats),
       registers_(static_cast<std::size_t>(warps_) * places_) {
@@ -83,7 +84,7 @@ void ThreadSm::report_deadlock() { throw std::logic_error("a traced block does n
 void ThreadSm::note_issue(int warp, const Timed::Piece& piece) {
   Thread& thread = threads_[warp];
   const WarpState& state = state_.warps[warp];
-  const Time ready = std::max(state.ready, thread.since);
+  const Time ready = std::max(thread.operands_ready, thread.since);
   auto& stalls = shared_.stalls[thread.pc];
   stalls[stall_for(state.cause)] += ready - thread.since;
   const bool is_queued = piece.unit == kGlobalUnit && state_.memory.global_open > ready;
@@ -130,6 +131,7 @@ void ThreadSm::issue(int warp, SchedulerState& scheduler) {
   }
   state.ready =
       now + (timed.first.unit == kSpecialUnit && state.piece == 1 ? piece.latency : timed.gap);
+  thread.operands_ready = state.ready;
   state.cause = kDependency;
   state.unit = timed.rest.unit;
 }
@@ -138,8 +140,15 @@ void ThreadSm::issue(int warp, SchedulerState& scheduler) {
 Wait ThreadSm::access(const Served& served, const Timed& timed) {
   const Time now = state_.now;
   if (served.cycles == 0) return {now + 1, kDependency};
-  const Time leaves = MemoryPath::pass_unit(state_.memory, now, served.cycles);
-  shared_.busy[kSharedUnit] += served.cycles;
+  // What a load misses is first written to L1's banks, a line in each pass, and then read from
+  // them.
+  const bool fills = timed.kind == Kind::kLoad && !config_.chip.ideal;
+  const Time held =
+      served.cycles + (fills ? ceil_div(served.l2_sectors, kBanks * kBankBytes / kSectorBytes) *
+                                   ceil_div(kLanes, config_.load_store_lanes)
+                             : 0);
+  const Time leaves = MemoryPath::pass_unit(state_.memory, now, held);
+  shared_.busy[kSharedUnit] += held;
   if (served.space == simt::Space::kShared) {
     state_.results_end = std::max(state_.results_end, leaves);
     return {leaves + config_.shared_latency, kSharedMemory};
@@ -223,6 +232,16 @@ void ThreadSm::release(int seat) {
   }
 }
 
+// A library's routine can span several lines.
+Time ThreadSm::code_arrives(int pc) {
+  const int last = shared_.timed[pc].code_line;
+  Time arrives = 0;
+  for (int line = pc == 0 ? 0 : std::min(shared_.timed[pc - 1].code_line + 1, last); line <= last;
+       ++line)
+    arrives = std::max(arrives, code_.fetch(line, state_.now));
+  return arrives;
+}
+
 // What has been folded away takes no slot, and only passes a wait on.
 void ThreadSm::fetch(int warp, Time earliest, int cause) {
   WarpState& state = state_.warps[warp];
@@ -246,7 +265,8 @@ void ThreadSm::fetch(int warp, Time earliest, int cause) {
     if (timed.kind == Kind::kBranch || timed.kind == Kind::kExit)
       wait.until += std::max<Time>(0, config_.branch_latency - config_.fma_latency);
     wait.extend({earliest, cause});
-    state.ready = wait.until;
+    threads_[warp].operands_ready = wait.until;
+    state.ready = code_.can_miss() ? std::max(wait.until, code_arrives(pc)) : wait.until;
     state.cause = wait.cause;
     state.unit = timed.first.unit;
     return;

@@ -5,6 +5,7 @@
 #include "core/models/gpu/issue_stage.hpp"
 #include "core/simt/execution/profile.hpp"
 #include "core/simt/timing/block_trace.hpp"
+#include "core/simt/timing/instruction_cache.hpp"
 #include "core/simt/timing/pipes.hpp"
 
 namespace archsim::gpu {
@@ -44,6 +45,7 @@ class ThreadSm final : IssueStage<ThreadSm> {
            simt::ThreadFilm* film);
 
   [[nodiscard]] Time now() const { return state_.now; }
+  [[nodiscard]] Time fetch_cycles() const { return code_.busy_cycles(); }
   const CpiStack& cycles();
   void fill(int seat);
   // Returns false once it has ended.
@@ -58,6 +60,7 @@ class ThreadSm final : IssueStage<ThreadSm> {
     int pc = 0;
     Time since = 0;    // it has been at this piece
     int barrier = -1;  // at which it waits
+    Time operands_ready = 0;
   };
   struct Seat {
     int running = 0;
@@ -77,6 +80,7 @@ class ThreadSm final : IssueStage<ThreadSm> {
   // Moves on to the warp's next instruction. Returns whether that does not follow in the code.
   bool step(int warp);
   void fetch(int warp, Time earliest, int cause);
+  Time code_arrives(int pc);
   void release(int seat);
   Wait* scoreboard(int warp) { return &registers_[static_cast<std::size_t>(warp) * places_]; }
 
@@ -87,6 +91,7 @@ class ThreadSm final : IssueStage<ThreadSm> {
   Recorder* recorder_;
   simt::ThreadFilm* film_;
   SharedByThreadSms::Stage port_;
+  InstructionCache code_;
   std::vector<Thread> threads_;
   std::vector<Seat> seats_;
   std::vector<Wait> registers_;

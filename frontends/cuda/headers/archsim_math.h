@@ -147,10 +147,13 @@ ARCHSIM_DEVICE void __sincosf(float a, float* sine, float* cosine) { *sine = __s
   ARCHSIM_OF_TWO(float, "f", __fdiv_##suffix, "div." mode ".f32") \
   ARCHSIM_OF_TWO(double, "d", __dadd_##suffix, "add." mode ".f64") \
   ARCHSIM_OF_TWO(double, "d", __dmul_##suffix, "mul." mode ".f64") \
+  ARCHSIM_OF_TWO(double, "d", __ddiv_##suffix, "div." mode ".f64") \
   ARCHSIM_OF_THREE(float, "f", __fmaf_##suffix, "fma." mode ".f32") \
   ARCHSIM_OF_THREE(double, "d", __fma_##suffix, "fma." mode ".f64") \
   ARCHSIM_OF_ONE(float, "f", __frcp_##suffix, float, "f", "rcp." mode ".f32") \
   ARCHSIM_OF_ONE(float, "f", __fsqrt_##suffix, float, "f", "sqrt." mode ".f32") \
+  ARCHSIM_OF_ONE(double, "d", __drcp_##suffix, double, "d", "rcp." mode ".f64") \
+  ARCHSIM_OF_ONE(double, "d", __dsqrt_##suffix, double, "d", "sqrt." mode ".f64") \
   ARCHSIM_OF_ONE(int, "r", __float2int_##suffix, float, "f", "cvt." mode "i.s32.f32") \
   ARCHSIM_OF_ONE(unsigned, "r", __float2uint_##suffix, float, "f", "cvt." mode "i.u32.f32") \
   ARCHSIM_OF_ONE(int, "r", __double2int_##suffix, double, "d", "cvt." mode "i.s32.f64") \

@@ -125,7 +125,7 @@ Session::Reply Session::copy(Request request, Numbers numbers, const std::string
   if (place == nullptr || from == nullptr) return {{kInvalidValue}};
   if (request == Request::kRead) {
     if (numbers[2] != 0) add_transfer(Direction::kToHost, count);
-    return {{}, {place, count}};
+    return {{}, std::string(place, count)};
   }
   request == Request::kFill ? std::memset(place, static_cast<int>(numbers[2]), count)
                             : std::memmove(place, from, count);

@@ -42,7 +42,7 @@ void read_contents(TokenCursor& cursor, Variable& variable) {
     for (int byte = 0; byte < size; ++byte)
       variable.contents += static_cast<char>(bits >> 8 * byte);
   }
-  variable.bytes = std::max(variable.bytes, std::ssize(variable.contents));
+  variable.bytes = std::max<std::int64_t>(variable.bytes, std::ssize(variable.contents));
 }
 
 std::vector<Variable> read_parameters(TokenCursor& cursor) {

@@ -18,10 +18,9 @@ bool is_whole_number(std::string_view text) {
 
 std::optional<std::pair<double, std::string_view>> leading_number(std::string_view text) {
   text = trim(text);
-  double number = 0;
-  const auto [stop, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (problem != std::errc{}) return {};
-  return std::pair{number, text.substr(stop - text.data())};
+  const std::optional<double> number = take_real(text);
+  if (!number) return {};
+  return std::pair{*number, text};
 }
 
 std::vector<std::string_view> split_arguments(std::string_view text) {

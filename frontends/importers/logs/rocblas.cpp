@@ -37,7 +37,7 @@ Fields traced_arguments(const BlasProduct& function, const std::vector<std::stri
   };
   std::string_view name = values[0].substr(function.type.empty() ? 0 : 1);
   if (name.ends_with("_64")) name.remove_suffix(3);
-  if (const auto* gemm = std::ranges::find(kTracedGemms, name, &TracedGemm::name);
+  if (const auto gemm = std::ranges::find(kTracedGemms, name, &TracedGemm::name);
       gemm != kTracedGemms.end()) {
     add("beta", gemm->beta);
     add("batch_count", gemm->batch);

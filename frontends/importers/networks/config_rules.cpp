@@ -25,9 +25,10 @@ bool is_among(const nlohmann::json& part, const nlohmann::json& whole) {
 
 ConfigRules::ConfigRules(const ConfigFile& file, const Family& family, bool trains)
     : file_(file), family_(family), trains_(trains) {
-  for (const auto& [layer, keys] : member_of(file.keys(), "per_layer_config").items()) {
-    at_place({"", file.line_of("per_layer_config")}, [&, &layer = layer, &keys = keys] {
-      keys_by_layer_[parse_integer("a layer of per_layer_config", layer, 0, kMaxSize)] = &keys;
+  for (const auto& layer : member_of(file.keys(), "per_layer_config").items()) {
+    at_place({"", file.line_of("per_layer_config")}, [&] {
+      keys_by_layer_[parse_integer("a layer of per_layer_config", layer.key(), 0, kMaxSize)] =
+          &layer.value();
     });
   }
   enter_layer(0, false);

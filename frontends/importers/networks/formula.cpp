@@ -83,7 +83,7 @@ class FormulaParser {
   Formula binary(int least) {
     Formula left = take("not") ? Formula{kNot, "", {binary(kNegation)}} : with_suffixes(atom());
     for (;;) {
-      const auto* found = std::ranges::find_if(kOperators, [&](const Operator& each) {
+      const auto found = std::ranges::find_if(kOperators, [&](const Operator& each) {
         return each.precedence >= least && take(each.name);
       });
       if (found == kOperators.end()) return left;

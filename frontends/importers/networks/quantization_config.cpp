@@ -199,7 +199,7 @@ Quantization::Quantization(const ConfigFile& file, Uncosted& uncosted) {
   const Json& section = section_of(file.keys());
   const Json& settings =
       member_of(section, "quantization").is_object() ? section.at("quantization") : section;
-  const auto* const name = std::ranges::find_if(
+  const auto name = std::ranges::find_if(
       kSections, [&](const char* key) { return is_set(member_of(file.keys(), key)); });
   at_place({"", file.line_of(*name)}, [&] {
     if (!settings.is_object()) fail("{} must be an object", *name);

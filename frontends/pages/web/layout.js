@@ -40,6 +40,21 @@ export function setHeadline({ command, headline, lead }) {
     );
 }
 
+// By id, for those that the page has. They scroll by script, as a page in a frame has no address.
+export function linkToSections(labels) {
+  for (const [id, label] of Object.entries(labels)) {
+    const section = document.getElementById(id);
+    if (section === null) continue;
+    const onclick = (event) => {
+      event.preventDefault();
+      section.scrollIntoView();
+      section.querySelector("button")?.focus({ preventScroll: true });
+    };
+    const link = element("a", { href: `#${id}`, onclick }, `${label} \u2193`);
+    document.getElementById("header").append(element("p", { className: "jump" }, link));
+  }
+}
+
 // Each tile is a label, a figure and a remark.
 export function addTiles(tiles) {
   const tile = ([label, figure, remark]) =>

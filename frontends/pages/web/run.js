@@ -10,6 +10,7 @@ import {
   detailArea,
   element,
   facts,
+  linkToSections,
   setHeadline,
   workload,
 } from "./layout.js";
@@ -95,6 +96,7 @@ function showRun(run) {
     headline: `${run.machine} runs ${workload} in ${latencyText(run)}${ofPeak}`,
     lead: `The bottleneck is ${run.bottleneck}${data.chips && ` Chips: ${data.chips}`}`,
   });
+  linkToSections({ replay: "Replay it cycle by cycle" });
   addTiles(runTiles(run));
   addRoofline(chartArea, run);
   addCauses(chartArea, run, data.meanings);

@@ -63,6 +63,8 @@ function drawPe(array, cycle, row, col) {
   const os = array.dataflow === "os";
   const multiplies = left !== 0 && other !== 0;
   const { width, height, across, down } = PE;
+  const load = os ? undefined : array.shadowRows.find(([at]) => at + col === cycle);
+  const shifts = load !== undefined && load[1] >= row;
   const showsShadow = shadow !== 0 && isShadowPending(array, cycle, row, col);
   return svg(
     "g",
@@ -85,7 +87,15 @@ function drawPe(array, cycle, row, col) {
       ? token(showsShadow ? 26 : width / 2, 40, 44, sum, `sum role-c ${os ? "" : "from-above"}`)
       : null,
     left !== 0 ? token(18, 15, 28, left, `left role-${flow.left} from-left`) : null,
-    showsShadow ? token(66, 40, 30, shadow, `shadow role-${os ? "c" : flow.other}`) : null,
+    showsShadow
+      ? token(
+          66,
+          40,
+          30,
+          shadow,
+          `shadow role-${os ? "c" : flow.other} ${shifts ? "from-above" : ""}`,
+        )
+      : null,
   );
 }
 
@@ -179,7 +189,10 @@ export function drawArray(scene, position, moves) {
     ),
     drawOutputs(array, cycle),
   );
-  const shadows = array.dataflow === "os" ? "a finished sum" : "the next tile";
+  const shadows =
+    array.dataflow === "os"
+      ? "a finished sum"
+      : `${DATAFLOWS[array.dataflow].other.toUpperCase()} shifting down to its place`;
   return html(
     "div",
     { class: "replay-array" },

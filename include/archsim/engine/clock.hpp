@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <limits>
+
+#include "archsim/support/tally.hpp"
 
 namespace archsim {
 
@@ -20,7 +21,7 @@ struct RunOptions {
   // False for the step engine: clock every cycle of every wave.
   bool skip = true;
   // If set, grows with the cycles clocked, so that a long run can show that it is alive.
-  std::atomic<std::int64_t>* cycles_clocked = nullptr;
+  Tally* cycles_clocked = nullptr;
   // If set, is told what the clocked core does. It never changes a result.
   Recorder* recorder = nullptr;
   // If set, grows with the steps that the clock takes, which the host's time follows.
@@ -42,14 +43,14 @@ class Heartbeat {
     ++steps_;
     unreported_ += cycles;
     if (unreported_ < kBatch) return;
-    if (total_ != nullptr) total_->fetch_add(unreported_, std::memory_order_relaxed);
+    if (total_ != nullptr) *total_ += unreported_;
     unreported_ = 0;
   }
 
  private:
   static constexpr std::int64_t kBatch = 1 << 16;
 
-  std::atomic<std::int64_t>* total_;
+  Tally* total_;
   std::int64_t* total_steps_;
   std::int64_t steps_ = 0;
   std::int64_t unreported_ = 0;

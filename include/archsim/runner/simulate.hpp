@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -8,6 +7,7 @@
 #include "archsim/graph/trace.hpp"
 #include "archsim/runner/assumptions.hpp"
 #include "archsim/runner/machine.hpp"
+#include "archsim/support/tally.hpp"
 #include "archsim/values/verify.hpp"
 
 namespace archsim {
@@ -17,9 +17,9 @@ const Names& engine_names();
 
 // For another thread to watch.
 struct Progress {
-  std::atomic<std::int64_t> ops_total = 0;  // distinct ones
-  std::atomic<std::int64_t> ops_done = 0;
-  std::atomic<std::int64_t> cycles_clocked = 0;
+  Tally ops_total;  // distinct ones
+  Tally ops_done;
+  Tally cycles_clocked;
 };
 
 struct KnownOutcomes;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -8,6 +9,8 @@
 
 namespace archsim {
 
+// Removes the number that `text` starts with, if there is one.
+std::optional<double> take_real(std::string_view& text);
 std::string lowercase(std::string_view text);
 std::string_view trim(std::string_view text);
 // Keeps empty pieces.

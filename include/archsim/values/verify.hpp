@@ -19,6 +19,7 @@ struct Array {
 struct GivenValues {
   std::optional<Array> a;
   std::optional<Array> b;
+  std::uint32_t seed = 0;  // another gives other values
 };
 
 struct VerificationResult {

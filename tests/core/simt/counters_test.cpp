@@ -45,6 +45,23 @@ TEST(KernelCounters, AlignedNeighboursInSharedMemoryAreOneLoad) {
   EXPECT_EQ(counts["shared_load_wavefronts"], 2);
 }
 
+TEST(KernelCounters, CodeBeyondTheInstructionCacheIsFetchedAgain) {
+  const auto run = [](const std::string& kib) {
+    return KernelRun(
+               "__global__ void k(float* a) { float x = *a;\n#pragma unroll 1\n"
+               "for (int i = 0; i < 10; ++i) {\n#pragma unroll\nfor (int j = 0; j < 800; ++j) x = "
+               "x * x + 1; } *a = x; }",
+               "array name=a count=1\nkernel file=k.cu grid=1 block=32 args=a",
+               {"--set", "sm.fetch_bytes_per_cycle=1", "--set", "sm.instruction_cache_kib=" + kib,
+                "--set", "cores=1", "--set", "launch_us=0"})
+        .op();
+  };
+  EXPECT_NEAR(run("16")["cycles"].get<double>(), 8000 * 4, 2000);
+  const nlohmann::json fetched = run("8");
+  EXPECT_NEAR(fetched["cycles"].get<double>(), 8000 * 16, 4000);
+  EXPECT_CONTAINS(fetched["kernel"]["verdict"].get<std::string>(), "Fetching instructions");
+}
+
 // Lane t leaves the loop after t % 4 + 1 trips, so the warp splits three times.
 TEST(KernelCounters, AWarpSplitsAndMeetsAgain) {
   const nlohmann::json counts = counts_of(

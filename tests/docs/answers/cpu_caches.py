@@ -44,6 +44,12 @@ def counting_misses(step):
     assert rising(total["cycles"] for total in (ikj, ijk, jki))
     estimate = MACS * (4 + 9 * 17 / 16)
     assert ijk["cycles"] == near(estimate, 3)
+    each = [total["cycles"] / MACS for total in step.totals]
+    assert ikj["cycles"] - ikj["breakdown"]["memory"] == near(6 * MACS, 1)
+    assert each[1] == near(6 + 9 / 16, 5)
+    assert 6 + 9 < each[2] < 6 + 18
+    assert "49.7%" in step.screen
+    assert jki["memory"]["l1"]["c"]["hits"] == near(jki["memory"]["l1"]["c"]["writes"], 0.1)
     rows = [
         ("`ijk`", "row, column, register", "1/16 + 1", *l1_misses(ijk), ijk["cycles"]),
         ("`ikj`", "register, row, row", "1/16", *l1_misses(ikj), ikj["cycles"]),
@@ -58,8 +64,14 @@ def counting_misses(step):
     `ikj` is best and `jki` is worst. In `ikj` the row of C stays in L1, and only B streams. In
     `ijk` the column of B pushes out everything else, the row of A included.
 
-    A miss adds 9 cycles, so `ijk` takes about 4~+~9~x~17/16 cycles a MAC: {estimate:,.0f} in
-    all."""
+    In `jki` every load of C misses, and the store that follows it hits the line that has just come.
+    So half of C's accesses miss. It is 49.7% since the 6,400 stores that first zero C mostly hit.
+
+    `ijk` takes {each[0]:.1f} cycles a MAC, against an estimate of 4~+~9~x~17/16 =
+    {estimate / MACS:.1f}.
+    With no misses the other two would take 6: one for each load, and 4 for the FMA that the store
+    waits for. `ikj` adds a miss in 16, and takes {each[1]:.1f}. `jki` adds two misses, but takes
+    {each[2]:.1f} and not 24, since the second load starts before the first has ended."""
 
 
 def the_cliff(step):

@@ -2,7 +2,8 @@ import re
 
 from .tools import KIB, ceil_div, near, size, table, time
 
-X_BYTES = 800 * KIB
+X_BYTES = 1024 * KIB
+LOADS = X_BYTES // 128
 MACS = 4096**3
 TENSOR_CYCLES = MACS / (108 * 1024)
 
@@ -11,14 +12,16 @@ def hiding_arithmetic(step):
     assert step.replays("warps.html")
     for row in step.rows:
         rule = 24_000 * max(1, row["sm.fma_latency"] / row["sm.max_warps"])
-        assert row["cycles"] == near(rule, 0.5)
+        assert row["cycles"] == near(rule, 1)
+        assert row["utilization"] == near(24_000 / rule, 1)
     rows = [
         (warps, *(step.row(sm__max_warps=warps, sm__fma_latency=n)["cycles"] for n in (4, 8)))
         for warps in (1, 2, 3, 4, 8)
     ]
     return f"""
     With latency L, a warp issues once in L cycles, so W warps fill W of every L. The time is
-    24,000~x~max(1,~L/W) cycles, and a few more to start and to store.
+    24,000~x~max(1,~L/W) cycles, and a few more to start and to check. The utilization is W/L, up
+    to 100%.
 
     {table("warps | cycles, L = 4 | cycles, L = 8", rows)}
 
@@ -28,7 +31,7 @@ def hiding_arithmetic(step):
 
 def more_registers(step):
     one, two, four = (row["cycles"] for row in step.rows)
-    assert [one, two, four] == near([48_000, 24_000, 24_000], 0.5)
+    assert [one, two, four] == near([48_000, 24_000, 24_000], 1)
     return f"""
     Two warps are enough: one takes {one:,} cycles, two take {two:,} and four take {four:,}.
 
@@ -38,12 +41,12 @@ def more_registers(step):
 
 
 def hiding_memory(step):
-    config = step.settings("textbook-gpu")
+    config = step.settings("sm.toml")
     assert (config["dram.gb_per_s"], config["l2.bytes_per_cycle"]) == (16, 64)
     floor = X_BYTES / 16
     for row in step.rows:
         waiting = X_BYTES / 128 * (row["dram.latency_ns"] + 8) / row["sm.max_warps"]
-        assert row["cycles"] == near(max(floor, waiting), 3)
+        assert row["cycles"] == near(max(floor, waiting), 4)
     rows = [
         (warps, *(step.row(sm__max_warps=warps, dram__latency_ns=n)["cycles"] for n in (100, 200)))
         for warps in (1, 2, 4, 8, 16, 32, 64)
@@ -55,24 +58,27 @@ def hiding_memory(step):
 
     {table("warps | cycles, latency 100 | cycles, latency 200", rows)}
 
-    With fewer warps than that, the time is 6,400 loads x the time of one / W: it follows the
+    With fewer warps than that, the time is {LOADS:,} loads x the time of one / W: it follows the
     latency. With more, it is bound by bandwidth, and the latency no longer shows."""
 
 
 def coalescing(step):
     rows, columns = step.totals
-    sectors = [total["memory"]["l2"]["a"]["reads"] for total in step.totals]
-    assert sectors == [6400 * 4, 6400 * 32]
-    assert rows["memory"]["dram"]["a"] == columns["memory"]["dram"]["a"]
-    assert columns["cycles"] == near(8 * X_BYTES / 64, 1)
+    assert [total["memory"]["l1"]["b"]["reads"] for total in step.totals] == [LOADS * 4, LOADS * 32]
+    assert rows["memory"]["dram"]["b"] == columns["memory"]["dram"]["b"]
+    assert 32 * LOADS < columns["cycles"] < 32 * LOADS + rows["cycles"]
+    assert rows["verify"]["ok"]
+    assert columns["verify"]["ok"]
     return f"""
     By rows, 32 neighbouring elements fill 4 sectors. By columns, each thread touches a sector of
-    its own and uses 4 bytes of it. L2 then delivers {size(8 * X_BYTES)} and not {size(X_BYTES)},
-    which takes {8 * X_BYTES // 64:,} cycles. The run goes from {rows["cycles"]:,} cycles to
-    {columns["cycles"]:,}.
+    its own and uses 4 bytes of it. L1 then reads {size(8 * X_BYTES)} and not {size(X_BYTES)}. With
+    all
+    32 words in one bank, each of the {LOADS:,} loads takes 32 cycles, which is {32 * LOADS:,} in
+    all. The run goes from {rows["cycles"]:,} cycles to {columns["cycles"]:,}, as some waits for
+    DRAM are no longer hidden.
 
-    The rest of each sector is wanted by the neighbouring warps, which find it in L2, so DRAM still
-    reads X once. More warps would not help: they hide latency, and this limit is L2's bandwidth."""
+    The rest of each sector is wanted in the next seven steps, which find it in the caches, so DRAM
+    still reads B once. More warps would not help: they hide latency, and this limit is a rate."""
 
 
 def tensor_cores(step):

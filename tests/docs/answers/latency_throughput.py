@@ -142,7 +142,12 @@ def a_deadline(step):
         single, batched = (row for row in loose["rows"] if row["machine"] == machine)
         (hurried,) = (row for row in tight["rows"] if row["machine"] == machine)
         bound = 64 / service["batch_seconds"][-1]
-        assert batched["rate"] == near(bound, 6)
+        assert batched["rate"] == near(0.96 * bound, 4)
+        for row, limit in ((single, 2e-3), (batched, 2e-3), (hurried, 9e-4)):
+            call = f"serve --machine {machine} --trace mlp.trace --max-batch {row['max_batch']}"
+            longer = step.report([*call.split(), "--rate", str(row["rate"]), "--seed", "2"])
+            assert longer["requests"] == 1_000_000
+            assert longer["rows"][0]["p99_seconds"] <= limit
         assert single["busy"] > 0.85 if machine == GPU else single["busy"] < 0.6
         kept[machine] = hurried["rate"] / batched["rate"]
         one = f"{rate(single['rate'])}, {single['busy']:.0%} busy"
@@ -154,7 +159,10 @@ def a_deadline(step):
     {table("machine | limit 1 | 64 / a batch's time | limit 64 | limit 64, 0.9 ms", rows)}
 
     One at a time, only the GPU can run nearly full, as the deadline has room for a long queue of
-    its short jobs. With batches, all three come close to 64 requests for each batch's time.
+    its short jobs. With batches, all three come close to 64 requests for each batch's time. The
+    search
+    leaves a margin, as 50,000 requests are only a sample: each rate also meets its deadline over a
+    million.
 
     A request that just misses a batch waits for that one, and then for its own. So a busy server
     needs a deadline of two batches. The TPU's shortest takes {time(times[0])}, and two do not fit

@@ -33,7 +33,8 @@ def three_rows(step):
         schedule[i + r + c][1 + 2 * r + c] = f"A[{i},{r}]"
     assert [row[0] for row in schedule if all(row[1:])] == [4]
     return f"""
-    Cycles 0 and 1 load the weights. Then PE (r, c) multiplies A[i,r] in cycle 2~+~i~+~r~+~c:
+    Cycles 0 and 1 shift the weights down, B's last row first. Then PE (r, c) multiplies A[i,r] in
+    cycle 2~+~i~+~r~+~c:
 
     {table("cycle | PE (0,0) | PE (0,1) | PE (1,0) | PE (1,1)", schedule)}
 
@@ -146,6 +147,7 @@ def the_real_thing(step):
     fetch = 256 * 256 / 34e9 * 700e6
     assert 16 * fetch < real["cycles"] < 16 * fetch + 4000
     assert real["bottleneck"].startswith("memory bandwidth")
+    assert (ideal["breakdown"]["weight_load"], real["breakdown"]["weight_load"]) == (256, 16 * 256)
     return f"""
     With 16 tiles, the formula gives 15~x~1,024~+~1,790 = {ideal["cycles"]:,} cycles. But a tile of
     65,536 bytes takes {fetch:,.0f} cycles to arrive, and only 1,024 to use. Fetching all 16 takes
@@ -153,7 +155,12 @@ def the_real_thing(step):
     and the last tile must still be loaded, used and drained.
 
     DRAM's bandwidth is the limit. The array would be, once a tile is used for longer than the next
-    takes to arrive: from m~=~{fetch + 1:,.0f}."""
+    takes to arrive: from m~=~{fetch + 1:,.0f}.
+
+    A shift is hidden only while the array has the tile before to work on. Here it has finished that
+    by the time the next arrives. So all 16 shifts of 256 cycles show, and 4,096 cycles are
+    {4096 / real["cycles"]:.0%} of the run. They cost no time of their own, as DRAM is fetching the
+    next tile meanwhile: a faster shift would only turn them into `memory`."""
 
 
 ANSWERS = [

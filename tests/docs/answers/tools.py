@@ -31,7 +31,7 @@ class Step:
 
     def report(self, call):
         self.terminal.must_run(shlex.join(["archsim", *call, "--format=json", "-o", "key.json"]))
-        return json.loads((self.terminal.folder / "key.json").read_text())
+        return json.loads(self.terminal.must_run("cat key.json").output)
 
     @property
     def totals(self):
@@ -48,7 +48,7 @@ class Step:
         return found
 
     def replays(self, page):
-        return "Next cause" in (self.terminal.folder / page).read_text()
+        return "Next cause" in self.terminal.must_run(f"cat {page}").output
 
     def settings(self, machine):
         """What `archsim machines` shows a student."""

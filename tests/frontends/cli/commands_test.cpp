@@ -174,25 +174,20 @@ TEST(CommandLine, ADramTraceCoversEveryOpAndRepeatInOrder) {
 }
 
 TEST(CommandLine, ProgressIsPaintedAndThenErased) {
-  // Tells when the painter has flushed a line.
-  struct Terminal : std::stringbuf {
-    std::atomic<bool> painted = false;
-
-   protected:
-    int sync() override {
-      painted = true;
-      painted.notify_one();
-      return 0;
+  for (const bool is_terminal : {true, false}) {
+    std::ostringstream screen;
+    Progress progress;
+    {
+      ProgressLine line({screen, screen, is_terminal}, {});
+      line.follow(progress);
+      progress.ops_total += 3;
+      progress.ops_done += 1;
+      progress.cycles_clocked += 12'345;
     }
-  } screen;
-  std::ostream terminal(&screen);
-  const Progress progress{3, 1, 12'345};
-  {
-    const ProgressLine line(terminal, progress);
-    screen.painted.wait(false);
+    progress.ops_done += 1;
+    EXPECT_EQ(contains(screen.str(), "1 of 3 distinct ops done, 12,345 cycles"), is_terminal);
+    EXPECT_EQ(screen.str().ends_with("\r\x1b[K"), is_terminal);
   }
-  EXPECT_CONTAINS(screen.str(), "1 of 3 distinct ops done, 12,345 cycles");
-  EXPECT_TRUE(screen.str().ends_with("\r\x1b[K"));
 }
 
 TEST(Docs, NameEverySettingInstructionAndMetric) {

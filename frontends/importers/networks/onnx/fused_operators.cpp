@@ -139,7 +139,7 @@ std::string_view plain_type(const Node& node) {
 
 std::string definition_of(const Call& call) {
   if (call.type == "QLinearConcat") return quantised_concat(call);
-  const auto* found =
+  const auto found =
       std::ranges::find_if(kDefinitions, [&](const Definition& one) { return call.is(one.types); });
   if (found == kDefinitions.end()) return "";
   std::string activation = call.flag("activation") ? "Swish" : call.text("activation");

@@ -81,7 +81,7 @@ Shape unsqueezed(const Call& call) {
   for (std::int64_t& axis : axes) axis = axis_among(axis, shape.size() + axes.size());
   std::ranges::sort(axes);
   for (const std::int64_t axis : axes)
-    shape.insert(shape.begin() + std::min(axis, std::ssize(shape)), 1);
+    shape.insert(shape.begin() + std::min<std::int64_t>(axis, std::ssize(shape)), 1);
   return shape;
 }
 
