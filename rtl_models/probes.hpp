@@ -7,7 +7,7 @@
 
 #include "archsim/engine/clock.hpp"
 #include "archsim/ops/dtype.hpp"
-#include "archsim/support/tally.hpp"
+#include "archsim/support/watched_count.hpp"
 
 // What can be watched while the rtl engine runs. Cycles count from 0, after the launch.
 namespace archsim::rtl {
@@ -74,7 +74,7 @@ struct Probes {
   std::function<void(const ArrayCycle&)> array = {};
   // Told of every cycle, whatever the window, and with no `pes`.
   std::function<void(const ArrayCycle&)> array_ports = {};
-  Tally* cycles_clocked = nullptr;
+  WatchedCount* cycles_clocked = nullptr;
 
   [[nodiscard]] bool in_window(Time cycle) const { return cycle >= first && cycle <= last; }
 };

@@ -112,14 +112,14 @@ void Model::check(const Program& program) const {
   guard([&] { check_hardware(program); });
 }
 
-Result Model::count_macs(const Program& program, bool grouped) const {
+Result Model::count_macs(const Program& program, const RunOptions& options) const {
   Result result = empty_result();
   const auto count = [&](int, const Instruction& instruction, const Scope& scope, Count times) {
     if (instruction_set().instructions[instruction.opcode].form != Form::kProduct) return;
     result.macs += times * scope.elements(instruction.operands[0]) *
                    product_depth(program, instruction, scope);
   };
-  take_census(program.code, grouped, {}, count);
+  take_census(program.code, options.skip, {}, with_pulse(options, count));
   result.cycles_at_peak = result.macs.real() / peak_macs_per_cycle(program.dtype);
   return result;
 }
@@ -129,7 +129,7 @@ void Model::add_chip_cycles(const Program& program, Result& result) const {
 }
 
 Result Model::run(const Program& program, const RunOptions& options) const {
-  Result result = count_macs(program, options.skip);
+  Result result = count_macs(program, options);
   if (const Program timed = without_handover(program, instruction_set()); !timed.code.empty())
     guard([&] { simulate(timed, options, result); });
   add_chip_cycles(program, result);
@@ -137,7 +137,7 @@ Result Model::run(const Program& program, const RunOptions& options) const {
 }
 
 Result Model::run_full(const Program& program, const FullOptions& options) const {
-  Result result = count_macs(program, true);
+  Result result = count_macs(program, {});
   if (const Program timed = without_handover(program, instruction_set()); !timed.code.empty())
     guard([&] { simulate_full(timed, options, result); });
   add_chip_cycles(program, result);

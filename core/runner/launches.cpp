@@ -3,6 +3,7 @@
 #include "archsim/energy/governor.hpp"
 #include "archsim/runner/estimates.hpp"
 #include "core/runner/architectures.hpp"
+#include "core/simt/execution/block.hpp"
 
 namespace archsim {
 namespace {
@@ -31,24 +32,42 @@ Assumptions assumptions_of(const simt::Profile& profile, const Chip& chip) {
           chip.ideal ? "in L1, as memory is ideal" : start};
 }
 
-bool is_same(const simt::Launch& one, const simt::Launch& other) {
-  const auto key = [](const simt::Launch& own) {
-    return std::tie(own.code, own.grid, own.block, own.dynamic_shared_bytes, own.registers,
-                    own.parameters);
-  };
-  return key(one) == key(other);
-}
-
 }  // namespace
 
 LaunchRunner::LaunchRunner(const Machine& machine, simt::DeviceMemory& memory,
                            const SimulationOptions& options)
-    : machine_(machine),
+    : memory_(memory),
+      machine_(machine),
       options_(options),
       gpu_(gpu_of(machine, options), memory),
       films_left_(options.films ? 8 : 0) {}
 
 std::shared_ptr<const Outcome> LaunchRunner::run(const simt::Launch& launch, bool needs_values) {
+  const Key key{launch.code,      launch.grid,      launch.block, launch.dynamic_shared_bytes,
+                launch.registers, launch.parameters};
+  Seen& seen = seen_[{std::exchange(last_, key), key}];
+  if (++seen.times <= 2 || launch.code->is_data_dependent || launch.code->needs_all_blocks) {
+    seen.outcome = time(launch, needs_values);
+  } else if (needs_values) {
+    repeat_for_values(launch, seen);
+  }
+  return seen.outcome;
+}
+
+// A loop that times a kernel mostly writes the same results again and again.
+void LaunchRunner::repeat_for_values(const simt::Launch& launch, Seen& seen) {
+  constexpr double kBytesHashedInAnInstruction = 100;
+  const double instructions = seen.outcome->profile->total.counts[simt::kWarpInstructions];
+  if (seen.changes_memory || real(memory_.bytes()) > kBytesHashedInAnInstruction * instructions) {
+    simt::run_for_values(launch, memory_);
+  } else if (const std::size_t before = memory_.hash(); seen.unchanged != before) {
+    simt::run_for_values(launch, memory_);
+    seen.changes_memory = memory_.hash() != before;
+    seen.unchanged = before;
+  }
+}
+
+std::shared_ptr<const Outcome> LaunchRunner::time(const simt::Launch& launch, bool needs_values) {
   gpu::Coverage coverage = needs_values ? gpu::Coverage::kAllValues : gpu::Coverage::kSample;
   if (options_.engine != Engine::kFast) coverage = gpu::Coverage::kAllCycles;
   const RunOptions how{.cycles_clocked = options_.progress != nullptr
@@ -83,13 +102,8 @@ LaunchOutcomes run_launches(const Machine& machine, const Trace& trace,
   LaunchOutcomes all{{}, options.keep_arrays ? memory : nullptr};
   for (std::size_t at = 0; at < ops.size(); ++at) {
     const simt::Launch& launch = *ops[at]->launch();
-    // After it has run twice, the caches are as each later run would find them.
-    const bool repeats =
-        at >= std::max<std::size_t>(valued, 2) && !launch.code->is_data_dependent &&
-        is_same(launch, *ops[at - 1]->launch()) && is_same(launch, *ops[at - 2]->launch());
-    all.outcomes.push_back(repeats ? all.outcomes.back()
-                                   : at_place({trace.file, ops[at]->line},
-                                              [&] { return runner.run(launch, at < valued); }));
+    all.outcomes.push_back(
+        at_place({trace.file, ops[at]->line}, [&] { return runner.run(launch, at < valued); }));
     if (options.progress != nullptr) options.progress->ops_done += 1;
   }
   return all;

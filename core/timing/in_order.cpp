@@ -74,7 +74,8 @@ std::vector<int> levels_of_buffers(const Model& model, const Program& program) {
 
 // Counts what all cores move and issue, and returns the names of the units that they use.
 std::vector<std::string_view> count_work(const Model& model, const CostOf& cost_of,
-                                         const Program& program, bool grouped, Result& result) {
+                                         const Program& program, const RunOptions& options,
+                                         Result& result) {
   const InstructionSet& set = model.instruction_set();
   const int dram = static_cast<int>(model.schema().levels.size()) - 1;
   const std::vector<int> level_of = levels_of_buffers(model, program);
@@ -105,7 +106,7 @@ std::vector<std::string_view> count_work(const Model& model, const CostOf& cost_
       if (at > 0 || accumulates(form)) traffic.read(accesses, passes * bytes);
     }
   };
-  take_census(program.code, grouped, {}, count);
+  take_census(program.code, options.skip, {}, with_pulse(options, count));
   return units;
 }
 
@@ -301,7 +302,7 @@ void run_in_order(const Model& model, const CostOf& cost_of, const Program& prog
                   const RunOptions& options, Result& result) {
   timing::check_in_order(model, program);
   const std::vector<std::string_view> units =
-      timing::count_work(model, cost_of, program, options.skip, result);
+      timing::count_work(model, cost_of, program, options, result);
   const std::size_t statements = program.code.size();
   const StreamPlan plan{std::vector<Sensitivity>(statements, {.sizes = ~std::uint32_t{0}}),
                         std::vector<std::int64_t>(statements, 1)};

@@ -24,14 +24,14 @@ ProgressLine::ProgressLine(const Console& console, Clock::duration interval)
     : console_(console), interval_(interval) {}
 
 ProgressLine::~ProgressLine() {
-  for (Tally* tally : followed_) tally->watch({});
+  for (WatchedCount* count : followed_) count->watch({});
   if (!shown_.empty()) console_.err << kEraseLine << std::flush;
 }
 
 void ProgressLine::follow(Progress& progress) {
   followed_ = {&progress.ops_done, &progress.cycles_clocked};
-  for (Tally* tally : followed_) {
-    tally->watch([this, &progress] { paint([&] { return ops_and_cycles(progress); }); });
+  for (WatchedCount* count : followed_) {
+    count->watch([this, &progress] { paint([&] { return ops_and_cycles(progress); }); });
   }
 }
 

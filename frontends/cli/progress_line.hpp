@@ -36,7 +36,7 @@ class ProgressLine {
   Clock::duration interval_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point painted_ = start_;
-  std::vector<Tally*> followed_;
+  std::vector<WatchedCount*> followed_;
   std::mutex mutex_;
   std::string shown_;
 };

@@ -112,14 +112,7 @@ void write_results(JsonWriter& json, const Serving& serving) {
   json.close();
 }
 
-void write_json(std::ostream& out, const Serving& serving) {
-  JsonWriter json(out);
-  json.open_report();
-  json.text("engine", engine_names()[static_cast<int>(serving.engine)]);
-  write_results(json, serving);
-  json.raw("notes", json_value(serving.notes));
-  json.close();
-}
+void write_json(std::ostream& out, const Serving& serving) { write_serving_json(out, serving); }
 
 void write_csv(std::ostream& out, const Serving& serving) {
   write_csv_header(out, record_of(serving.rows.front()));

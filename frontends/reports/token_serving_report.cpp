@@ -8,6 +8,7 @@
 
 #include "frontends/reports/quantities.hpp"
 #include "frontends/reports/records.hpp"
+#include "frontends/reports/serving_report.hpp"
 #include "frontends/reports/text_layout.hpp"
 
 namespace archsim {
@@ -171,12 +172,7 @@ void write_results(JsonWriter& json, const TokenServing& serving) {
 }
 
 void write_json(std::ostream& out, const TokenServing& serving) {
-  JsonWriter json(out);
-  json.open_report();
-  json.text("engine", engine_names()[static_cast<int>(serving.engine)]);
-  write_results(json, serving);
-  json.raw("notes", json_value(serving.notes));
-  json.close();
+  write_serving_json(out, serving);
 }
 
 void write_csv(std::ostream& out, const TokenServing& serving) {

@@ -94,10 +94,7 @@ def test_every_example_runs(page, site):
     assert [each["id"] for each in examples if "sheet" in each] == [f"lab{n}" for n in range(1, 15)]
     page.open()
     for example in examples[1:]:
-        page.driver.execute_script(
-            "document.body.dataset.state = 'loading'; location.hash = arguments[0]", example["id"]
-        )
-        assert page.settle().state == "done", page.text("#messages")
+        assert page.follow(example["id"]).state == "done", page.text("#messages")
 
 
 @pytest.mark.parametrize(
@@ -211,10 +208,7 @@ def test_its_json_is_the_native_programs(page, archsim, tmp_path):
     for trace, words in random_runs(3, 4):
         (tmp_path / "run.trace").write_text(trace)
         link = link_to([["run.trace", trace]], words, "JSON")
-        page.driver.execute_script(
-            "document.body.dataset.state = 'loading'; location.hash = arguments[0]", link
-        )
-        assert page.settle().text("#output") == archsim(*words, "--format", "json"), shlex.join(
+        assert page.follow(link).text("#output") == archsim(*words, "--format", "json"), shlex.join(
             words
         )
 

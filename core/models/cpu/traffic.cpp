@@ -74,7 +74,7 @@ Demand count_traffic(const Config& config, const Program& program, const CachePl
       tally.missed_bits[level] += bits;
     }
   };
-  take_census(program.code, options.skip, caches.stream.periods, count);
+  take_census(program.code, options.skip, caches.stream.periods, with_pulse(options, count));
 
   BytesPerLine bytes_per_line(program.code.size());
   double all_bytes = 0;

@@ -109,7 +109,7 @@ void count_traffic(Kernel& kernel, const RunOptions& options, Result& result) {
       count_global(cracked, times, tallies[position], result);
     }
   };
-  take_census(program.code, options.skip, {}, count);
+  take_census(program.code, options.skip, {}, with_pulse(options, count));
   for (const Access& access : accesses_of(program)) {
     post_global(kernel, access, tallies[access.position], result);
   }

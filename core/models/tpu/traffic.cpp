@@ -188,9 +188,7 @@ void count_traffic(const Config& config, const Program& program, const RunOption
                    Result& result) {
   TrafficCount count(config, program, result);
   take_census(program.code, options.skip, {},
-              [&](int position, const Instruction& instruction, const Scope& scope, Count times) {
-                count.add(position, instruction, scope, times);
-              });
+              with_pulse(options, [&](const auto&... visited) { count.add(visited...); }));
   count.finish();
 }
 

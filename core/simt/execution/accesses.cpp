@@ -65,7 +65,7 @@ void BlockMemory::load(Warp& warp, int pc, Touch& touch) {
   touch.bytes = size * static_cast<int>(own.results.size());
   Pointers pointers;
   reach(warp, pc, touch, pointers);
-  if (races_ && own.space != Space::kGlobal && own.space != Space::kConstant)
+  if (races_ && may_race_ && own.space != Space::kGlobal && own.space != Space::kConstant)
     for_each_lane(touch.lanes,
                   [&](int lane) { find_race(warp, pc, lane, pointers[lane], touch.bytes); });
   int offset = 0;

@@ -237,7 +237,22 @@ void Block::release() {
       });
   }
   waiting_ = 0;
-  memory_.pass_barrier();
+  memory_.pass_barrier(barrier + 1);
+}
+
+void run_for_values(const Launch& launch, DeviceMemory& device) {
+  struct Unobserved final : Observer {
+    void ran(int /*warp*/, int /*begin*/, int /*end*/, Mask /*lanes*/) override {}
+    void waits(int /*warp*/) override {}
+    void split(int /*warp*/, int /*pc*/) override {}
+    void touched(int /*warp*/, int /*pc*/, const Touch& /*touch*/) override {}
+  } nobody;
+  std::string printed;
+  device.set_parameters(launch.parameters);
+  Block block(launch, device, nobody, printed);
+  for (std::int64_t number = 0; number < launch.grid.count(); ++number) {
+    for (block.start(number, false); !block.is_done();) block.take_turns();
+  }
 }
 
 }  // namespace archsim::simt

@@ -52,4 +52,7 @@ class Block {
       harmless_exits_;  // a barrier, and an exit that does not lie beyond it
 };
 
+// Runs the blocks one after another, for their values alone. None may wait for a later one.
+void run_for_values(const Launch& launch, DeviceMemory& device);
+
 }  // namespace archsim::simt

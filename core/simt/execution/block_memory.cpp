@@ -36,12 +36,10 @@ void BlockMemory::start(std::int64_t block, bool finds_races) {
   } else if (!races_) {
     races_.emplace(code_, std::ssize(shared_));
   }
-  pass_barrier();
+  pass_barrier(0);
 }
 
-void BlockMemory::pass_barrier() {
-  if (races_) races_->pass_barrier();
-}
+void BlockMemory::pass_barrier(int next_pc) { may_race_ = races_ && races_->pass_barrier(next_pc); }
 
 void BlockMemory::fault(int pc, int thread, const std::string& what) const {
   throw KernelFault(fmt::format("thread {} of block {} {}", launch_.block.name_of(thread),

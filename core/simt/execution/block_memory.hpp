@@ -17,7 +17,7 @@ class BlockMemory {
   BlockMemory(const Launch& launch, DeviceMemory& device, Observer& observer);
 
   void start(std::int64_t block, bool finds_races);
-  void pass_barrier();
+  void pass_barrier(int next_pc);
   void stop_finding_races() { races_.reset(); }
   void access(Warp& warp, int pc, Mask lanes);
   // Bytes at a generic address, for printf.
@@ -58,6 +58,7 @@ class BlockMemory {
   std::int64_t block_ = 0;
   std::vector<char> shared_;
   std::optional<RaceFinder> races_;
+  bool may_race_ = false;  // until the next barrier
 };
 
 }  // namespace archsim::simt

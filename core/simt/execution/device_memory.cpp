@@ -68,6 +68,15 @@ bool DeviceMemory::remove(std::uint64_t address) {
   return true;
 }
 
+std::size_t DeviceMemory::hash() const {
+  std::size_t all = 0;
+  for (const Array& array : std::span(arrays_).subspan(1)) {
+    const std::string_view contents(array.data.get(), array.data ? array.bytes : 0);
+    all = all * 31 + std::hash<std::string_view>()(contents);
+  }
+  return all;
+}
+
 void DeviceMemory::set_parameters(const std::string& bytes) {
   if (std::ssize(bytes) > kMaxParameterBytes)
     fail("a kernel's parameters may take {} bytes", kMaxParameterBytes);

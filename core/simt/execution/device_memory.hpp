@@ -61,6 +61,9 @@ class DeviceMemory {
   // Null unless all the bytes are in one array.
   [[nodiscard]] char* find(std::uint64_t address, std::uint64_t bytes) const;
   [[nodiscard]] const std::vector<Array>& arrays() const { return arrays_; }
+  [[nodiscard]] std::int64_t bytes() const { return bytes_; }
+  // Of the contents of all arrays but the parameters.
+  [[nodiscard]] std::size_t hash() const;
 
  private:
   static constexpr std::uint64_t kFirst = std::uint64_t{1} << 44;

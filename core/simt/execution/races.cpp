@@ -4,8 +4,35 @@
 #include <bit>
 
 namespace archsim::simt {
+namespace {
 
-RaceFinder::RaceFinder(const Code& code, std::int64_t shared_bytes) {
+bool may_write_before_barrier(const Code& code, int from) {
+  std::vector<bool> seen(code.instructions.size());
+  for (std::vector<int> starts = {from}; !starts.empty();) {
+    int pc = starts.back();
+    for (starts.pop_back(); pc < std::ssize(seen) && !seen[pc]; ++pc) {
+      seen[pc] = true;
+      const Instruction& own = code.instructions[pc];
+      const bool writes =
+          is_access(own.kind) && own.kind != Kind::kLoad && own.kind != Kind::kMatrixLoad;
+      if (own.kind == Kind::kCopy || (writes && own.space != Space::kGlobal)) return true;
+      if (own.kind == Kind::kBranch) starts.push_back(own.target);
+      if (own.kind >= Kind::kBranch && !own.is_guarded()) break;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+bool RaceFinder::pass_barrier(int pc) {
+  ++epoch_;
+  const auto [known, is_new] = may_write_from_.try_emplace(pc);
+  if (is_new) known->second = may_write_before_barrier(code_, pc);
+  return known->second;
+}
+
+RaceFinder::RaceFinder(const Code& code, std::int64_t shared_bytes) : code_(code) {
   for (const Instruction& own : code.instructions) {
     const bool may_be_shared = own.space == Space::kShared || own.space == Space::kGeneric;
     if (own.kind >= Kind::kLoad && own.kind <= Kind::kAtomic && may_be_shared)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "core/simt/code/code.hpp"
@@ -20,7 +21,9 @@ class RaceFinder {
 
   RaceFinder(const Code& code, std::int64_t shared_bytes);
 
-  void pass_barrier() { ++epoch_; }
+  // The block goes on from `pc`. Returns whether it can write to shared memory before its next
+  // barrier; if not, its reads need not be entered.
+  bool pass_barrier(int pc);
   // Returns the access that this one races with. `changes` says whether a write alters the bytes.
   std::optional<Access> enter(const Access& access, std::int64_t offset, int bytes, bool changes);
 
@@ -32,6 +35,8 @@ class RaceFinder {
     std::array<std::array<std::pair<std::int32_t, std::int32_t>, 2>, 3> firsts{};
   };
 
+  const Code& code_;
+  std::map<int, bool> may_write_from_;
   int cell_bytes_ = 4;
   std::int64_t epoch_ = 0;
   std::vector<Cell> cells_;

@@ -10,6 +10,8 @@ struct __align__(2) ARCHSIM_HALF {
   unsigned short bits;
 };
 struct __align__(4) ARCHSIM_PAIR {
+  ARCHSIM_PAIR() = default;
+  ARCHSIM_BOTH ARCHSIM_PAIR(ARCHSIM_HALF low, ARCHSIM_HALF high) : x(low), y(high) {}
   ARCHSIM_HALF x, y;
 };
 

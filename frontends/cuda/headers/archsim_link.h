@@ -19,6 +19,7 @@ enum class Request : std::uint64_t {
   kFill,      // address, bytes, value
   kSymbol,    // with a variable's name; gives its address
   kLaunch,    // grid, block, shared bytes; with the name, a NUL and the parameters; gives what it prints
+  kOccupancy, // threads, shared bytes; with a kernel's name; gives the blocks that an SM holds
   kClock,     // gives picoseconds
   kDevice,    // gives SMs, warps, blocks, registers, shared bytes, L2 bytes, kHz; and the name
 };

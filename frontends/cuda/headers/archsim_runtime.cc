@@ -155,6 +155,12 @@ cudaError_t cudaLaunch(const void* kernel) {
   return error;
 }
 
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int threads, size_t shared_bytes) {
+  const std::string& name = state().names[kernel];
+  const cudaError_t error = ask(Request::kOccupancy, {Number(threads), shared_bytes}, name.data(), name.size());
+  return *blocks = state().reply.numbers[1], error;
+}
+
 cudaError_t cudaEventCreate(cudaEvent_t* event) { return *event = new CUevent_st{}, cudaSuccess; }
 cudaError_t cudaEventDestroy(cudaEvent_t event) { return delete event, cudaSuccess; }
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t) {
@@ -179,6 +185,7 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
       {cudaDevAttrMaxThreadsPerBlock, own.maxThreadsPerBlock}, {cudaDevAttrMaxSharedMemoryPerBlock, own.sharedMemPerBlock},
       {cudaDevAttrWarpSize, own.warpSize}, {cudaDevAttrClockRate, own.clockRate}, {cudaDevAttrMultiProcessorCount, own.multiProcessorCount},
       {cudaDevAttrComputeMode, own.computeMode}, {cudaDevAttrMaxThreadsPerMultiProcessor, own.maxThreadsPerMultiProcessor},
+      {cudaDevAttrIntegrated, own.integrated}, {cudaDevAttrMaxSharedMemoryPerBlockOptin, own.sharedMemPerBlockOptin},
       {cudaDevAttrComputeCapabilityMajor, own.major}, {cudaDevAttrComputeCapabilityMinor, own.minor}};
   return values.count(attribute) ? (*value = values.at(attribute), cudaSuccess) : cudaErrorInvalidValue;
 }

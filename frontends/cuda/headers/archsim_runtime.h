@@ -11,13 +11,14 @@ enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize = 8, cudaFu
 enum cudaFuncCache { cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFuncCachePreferL1, cudaFuncCachePreferEqual };
 enum cudaDeviceAttr {
   cudaDevAttrMaxThreadsPerBlock = 1, cudaDevAttrMaxSharedMemoryPerBlock = 8, cudaDevAttrWarpSize = 10, cudaDevAttrClockRate = 13,
-  cudaDevAttrMultiProcessorCount = 16, cudaDevAttrComputeMode = 20, cudaDevAttrMaxThreadsPerMultiProcessor = 39,
-  cudaDevAttrComputeCapabilityMajor = 75, cudaDevAttrComputeCapabilityMinor
+  cudaDevAttrMultiProcessorCount = 16, cudaDevAttrIntegrated = 18, cudaDevAttrComputeMode = 20, cudaDevAttrMaxThreadsPerMultiProcessor = 39,
+  cudaDevAttrMaxSharedMemoryPerBlockOptin = 97, cudaDevAttrComputeCapabilityMajor = 75, cudaDevAttrComputeCapabilityMinor
 };
 enum {
   cudaComputeModeDefault = 0, cudaComputeModeProhibited = 2, cudaStreamDefault = 0, cudaStreamNonBlocking = 1, cudaEventDefault = 0,
   cudaEventBlockingSync = 1, cudaEventDisableTiming = 2, cudaHostAllocDefault = 0, cudaMemAttachGlobal = 1, cudaCpuDeviceId = -1,
-  cudaSharedmemCarveoutMaxShared = 100, cudaMemAdviseSetReadMostly = 1, cudaMemAdviseSetPreferredLocation = 3
+  cudaSharedmemCarveoutMaxShared = 100, cudaMemAdviseSetReadMostly = 1, cudaMemAdviseSetPreferredLocation = 3,
+  cudaHostRegisterDefault = 0, cudaLimitStackSize = 0, cudaLimitPrintfFifoSize = 1
 };
 typedef cudaError cudaError_t;
 typedef struct CUstream_st* cudaStream_t;
@@ -49,6 +50,7 @@ cudaError_t cudaGetLastError();
 cudaError_t cudaPeekAtLastError();
 const char* cudaGetErrorString(cudaError_t error);
 const char* cudaGetErrorName(cudaError_t error);
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int threads, size_t shared_bytes);
 // What the compiler makes of <<<>>>.
 cudaError_t cudaConfigureCall(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = nullptr);
 cudaError_t cudaSetupArgument(const void* argument, size_t bytes, size_t offset);
@@ -73,6 +75,10 @@ ARCHSIM_NOTHING(cudaFuncSetCacheConfig)
 ARCHSIM_NOTHING(cudaDeviceSetCacheConfig)
 ARCHSIM_NOTHING(cudaMemPrefetchAsync)
 ARCHSIM_NOTHING(cudaMemAdvise)
+ARCHSIM_NOTHING(cudaStreamQuery)
+ARCHSIM_NOTHING(cudaDeviceSetLimit)
+ARCHSIM_NOTHING(cudaHostRegister)
+ARCHSIM_NOTHING(cudaHostUnregister)
 ARCHSIM_NOTHING(cudaProfilerStart)
 ARCHSIM_NOTHING(cudaProfilerStop)
 
@@ -102,4 +108,34 @@ cudaError_t cudaMemcpyFromSymbol(void* to, const T& symbol, size_t bytes, size_t
   void* from = nullptr;
   const cudaError_t error = cudaGetSymbolAddress(&from, (const void*)&symbol);
   return error ? error : cudaMemcpy(to, (char*)from + offset, bytes, kind);
+}
+
+inline cudaError_t cudaDriverGetVersion(int* version) { return *version = CUDART_VERSION, cudaSuccess; }
+inline cudaError_t cudaRuntimeGetVersion(int* version) { return cudaDriverGetVersion(version); }
+template <class T>
+cudaError_t cudaMallocPitch(T** pointer, size_t* pitch, size_t width, size_t height) {
+  return *pitch = (width + 511) / 512 * 512, cudaMalloc((void**)pointer, *pitch * height);
+}
+inline cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height, cudaMemcpyKind kind) {
+  for (size_t row = 0; row < height; ++row) {
+    if (const cudaError_t error = cudaMemcpy((char*)to + row * to_pitch, (const char*)from + row * from_pitch, width, kind)) return error;
+  }
+  return cudaSuccess;
+}
+
+template <class Kernel>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Kernel kernel, int threads, size_t shared_bytes) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void*)kernel, threads, shared_bytes);
+}
+// The largest block with which an SM holds the most threads, and the grid that then fills the chip.
+template <class Kernel>
+cudaError_t cudaOccupancyMaxPotentialBlockSize(int* grid, int* block, Kernel kernel, size_t shared_bytes = 0, int limit = 0) {
+  int sms = 0, most = 0;
+  cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0);
+  for (int threads = limit > 0 && limit < 1024 ? limit : 1024; threads > 0; threads = (threads - 1) / 32 * 32) {
+    int blocks = 0;
+    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, shared_bytes);
+    if (blocks * threads > most) most = blocks * threads, *block = threads, *grid = blocks * sms;
+  }
+  return cudaSuccess;
 }

@@ -107,6 +107,8 @@ Session::Reply Session::answer(Request request, Numbers numbers, const std::stri
     }
     case Request::kLaunch:
       return launch(numbers, bytes);
+    case Request::kOccupancy:
+      return occupancy(numbers, bytes);
     case Request::kClock:
       return {{kSuccess, static_cast<std::uint64_t>(seconds_ * 1e12)}};
     case Request::kDevice:
@@ -178,6 +180,21 @@ Session::Reply Session::launch(Numbers numbers, const std::string& bytes) {
   seconds_ += outcome->result.cycles().real() / (machine_.model->chip().clock_mhz * 1e6);
   trace_.ops.push_back(std::move(op));
   return {{}, outcome->profile->printed};
+}
+
+Session::Reply Session::occupancy(Numbers numbers, const std::string& kernel) {
+  simt::Launch launch{.code = module_.kernel(kernel), .grid = {}, .block = {}};
+  launch.block.sizes[0] =
+      static_cast<std::int64_t>(std::clamp<std::uint64_t>(numbers[0], 1, 1 << 20));
+  launch.dynamic_shared_bytes =
+      static_cast<std::int64_t>(std::min<std::uint64_t>(numbers[1], 1 << 30));
+  try {
+    launch.check();
+    const gpu::Residence residence(gpu::config_of(*machine_.model), launch);
+    return {{kSuccess, static_cast<std::uint64_t>(residence.blocks_per_sm)}};
+  } catch (const InputError&) {
+    return {{kSuccess, 0}};
+  }
 }
 
 Session::Reply Session::describe_device() const {

@@ -30,6 +30,7 @@ class Session {
   Reply answer(Request request, Numbers numbers, const std::string& bytes);
   Reply copy(Request request, Numbers numbers, const std::string& bytes);
   Reply launch(Numbers numbers, const std::string& bytes);
+  Reply occupancy(Numbers numbers, const std::string& kernel);
   [[nodiscard]] Reply describe_device() const;
   void add_transfer(Direction direction, std::uint64_t bytes);
 

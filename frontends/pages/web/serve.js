@@ -2,6 +2,7 @@
 import { machineColour } from "./colours.js";
 import { addCard, chartArea, data, detailArea, setHeadline, swatched } from "./layout.js";
 import { least, most } from "./lists.js";
+import { column, remark } from "./load_columns.js";
 import {
   addHighestRates,
   addPercentiles,
@@ -49,12 +50,6 @@ function describeLoad() {
 }
 
 function addServedTable() {
-  const column = (title, field, format) => ({ title, value: (row) => row[field], format });
-  const remark = (row) =>
-    (!row.fits && "does not fit") ||
-    (row.overloaded && "overloaded") ||
-    (row.highest && "highest rate") ||
-    "";
   const columns = [
     { ...column("machine", "machine"), decorate: (name) => swatched(machineColour(name), name) },
     column("largest batch", "max_batch", plain),

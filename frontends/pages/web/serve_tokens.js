@@ -17,6 +17,7 @@ import {
   swatched,
 } from "./layout.js";
 import { distinct, most, sortedBy } from "./lists.js";
+import { column, remark } from "./load_columns.js";
 import { addPlot, machineCurve } from "./plot.js";
 import { addTable } from "./table.js";
 import { bytes, counted, listed, percent, plain, prefixed, rate, seconds } from "./units.js";
@@ -167,12 +168,6 @@ function addCharts() {
 }
 
 function addLoads() {
-  const column = (title, field, format) => ({ title, value: (row) => row[field], format });
-  const remark = (row) =>
-    (!row.fits && "does not fit") ||
-    (row.overloaded && "overloaded") ||
-    (row.highest && "highest rate") ||
-    "";
   const isVaried = (field) => distinct(data.rows.map((row) => row[field])).length > 1;
   const server = [
     { ...column("machine", "machine"), decorate: (name) => swatched(machineColour(name), name) },

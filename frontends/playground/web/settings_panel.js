@@ -45,7 +45,7 @@ function controlFor({ key, value, allowed }) {
       autocomplete: "off",
     });
   }
-  return element("select", { name: key }, ...choices.map((choice) => new Option(choice)));
+  return element("select", { name: key }, ...choices.map((choice) => new Option(choice, choice)));
 }
 
 export class SettingsPanel {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "archsim/support/tally.hpp"
+#include "archsim/support/watched_count.hpp"
 
 namespace archsim {
 
@@ -21,12 +21,21 @@ struct RunOptions {
   // False for the step engine: clock every cycle of every wave.
   bool skip = true;
   // If set, grows with the cycles clocked, so that a long run can show that it is alive.
-  Tally* cycles_clocked = nullptr;
+  WatchedCount* cycles_clocked = nullptr;
   // If set, is told what the clocked core does. It never changes a result.
   Recorder* recorder = nullptr;
   // If set, grows with the steps that the clock takes, which the host's time follows.
   std::int64_t* steps = nullptr;
 };
+
+// Wraps work that clocks nothing but may be long, so that the run still shows that it is alive.
+template <class Visit>
+auto with_pulse(const RunOptions& options, Visit visit) {
+  return [visit, total = options.cycles_clocked, calls = 0U](const auto&... arguments) mutable {
+    if (++calls % (1U << 16) == 0 && total != nullptr) *total += 0;
+    visit(arguments...);
+  };
+}
 
 // Passes a clock's steps on to RunOptions, and its cycles in batches.
 class Heartbeat {
@@ -50,7 +59,7 @@ class Heartbeat {
  private:
   static constexpr std::int64_t kBatch = 1 << 16;
 
-  Tally* total_;
+  WatchedCount* total_;
   std::int64_t* total_steps_;
   std::int64_t steps_ = 0;
   std::int64_t unreported_ = 0;

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "archsim/engine/clock.hpp"
-#include "archsim/support/tally.hpp"
+#include "archsim/support/watched_count.hpp"
 
 namespace archsim {
 
@@ -18,7 +18,7 @@ using DramSink = std::function<void(const DramRequest&)>;
 
 struct FullOptions {
   // If set, grows with the cycles clocked on all cores.
-  Tally* cycles_clocked = nullptr;
+  WatchedCount* cycles_clocked = nullptr;
   // If set, is given every DRAM request in time order, once the op has run.
   DramSink dram_sink = {};
 

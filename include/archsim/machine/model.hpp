@@ -137,7 +137,7 @@ class Model {
   // Lowering, checking and simulating go through this, so that a subclass can translate errors.
   virtual void guard(const std::function<void()>& call) const { call(); }
   // A result with only the MACs in it.
-  [[nodiscard]] Result count_macs(const Program& program, bool grouped) const;
+  [[nodiscard]] Result count_macs(const Program& program, const RunOptions& options) const;
 
   std::string architecture_;
 };

@@ -7,7 +7,7 @@
 #include "archsim/graph/trace.hpp"
 #include "archsim/runner/assumptions.hpp"
 #include "archsim/runner/machine.hpp"
-#include "archsim/support/tally.hpp"
+#include "archsim/support/watched_count.hpp"
 #include "archsim/values/verify.hpp"
 
 namespace archsim {
@@ -17,9 +17,9 @@ const Names& engine_names();
 
 // For another thread to watch.
 struct Progress {
-  Tally ops_total;  // distinct ones
-  Tally ops_done;
-  Tally cycles_clocked;
+  WatchedCount ops_total;  // distinct ones
+  WatchedCount ops_done;
+  WatchedCount cycles_clocked;
 };
 
 struct KnownOutcomes;

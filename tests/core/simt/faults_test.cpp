@@ -26,6 +26,7 @@ TEST(KernelFaults, EachNamesItsLineAndThread) {
            {"*(double*)(a + n) = 0;", "thread 0 of block 0 writes 8 bytes misaligned"},
            {"s[t] = a[t]; a[t] = s[63 - t];", "is in a race"},
            {"s[t] = 0; __syncthreads(); s[n] += 1; __syncthreads(); a[t] = s[t];", "is in a race"},
+           {"s[t] = 0; __syncthreads(); a[t] = s[0]; if (t == 62 + n) s[0] = t;", "is in a race"},
            {"if (t < 16) __syncthreads(); a[t] = 1;",
             "thread 16 of block 0 does not reach this barrier"},
            {"if (t < 32) __syncthreads(); a[t] = 1;",

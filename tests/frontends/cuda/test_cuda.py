@@ -195,3 +195,57 @@ def test_the_page_has_the_source_as_text_and_the_lanes(archsim, browser, tmp_pat
       });""")
     assert set(lanes) - {0} == {32, 5}
     assert browser.console_errors() == []
+
+
+def test_a_loop_of_launches_computes_every_one(archsim, tmp_path):
+    """Only the first few are timed."""
+    (tmp_path / "loop.cu").write_text(r"""
+    __global__ void add(const int* from, int* to) { to[threadIdx.x] = from[threadIdx.x] + 1; }
+    int main() {
+      int *a, *b;
+      cudaMallocManaged(&a, 128), cudaMallocManaged(&b, 128), a[31] = 0;
+      for (int turn = 0; turn < 20; ++turn) add<<<1, 32>>>(a, b), add<<<1, 32>>>(b, a);
+      printf("%d", a[31]);
+    }""")
+    assert archsim("cuda", "loop.cu", "-o", "r.json") == "40"
+    cycles = [op["cycles"] for op in json.loads((tmp_path / "r.json").read_text())["ops"]]
+    assert len(cycles) == 40
+    assert set(cycles[2:]) == {cycles[2]}
+
+
+def test_a_repeated_launch_sees_what_the_host_changed(archsim, tmp_path):
+    (tmp_path / "loop.cu").write_text(r"""
+    __global__ void twice(int* a) { a[1] = 2 * a[0]; }
+    int main() {
+      int* a;
+      cudaMallocManaged(&a, 8);
+      for (int turn = 0; turn < 18; ++turn) {
+        a[0] = turn / 6 % 2 + 1;
+        twice<<<1, 1>>>(a);
+        printf("%d", a[1]);
+      }
+    }""")
+    assert archsim("cuda", "loop.cu") == "222222444444222222"
+
+
+def test_occupancy_and_pitched_memory(archsim, tmp_path):
+    """An A100's SM holds 2,048 threads, 32 blocks and 164 KiB, and the chip has 108 SMs."""
+    (tmp_path / "ask.cu").write_text(r"""
+    #include <initializer_list>
+    __global__ void mark(char* rows, size_t pitch) { rows[threadIdx.x * pitch + 1] = '-'; }
+    int main() {
+      int blocks, grid, block;
+      for (auto [threads, bytes] : {int2{32, 0}, int2{768, 0}, int2{32, 48000}, int2{2000, 0}}) {
+        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, mark, threads, bytes);
+        printf("%d ", blocks);
+      }
+      cudaOccupancyMaxPotentialBlockSize(&grid, &block, mark);
+      char text[] = "abcdef", *rows;
+      size_t pitch;
+      cudaMallocPitch(&rows, &pitch, 3, 2);
+      cudaMemcpy2D(rows, pitch, text, 3, 3, 2, cudaMemcpyHostToDevice);
+      mark<<<1, 2>>>(rows, pitch);
+      cudaMemcpy2D(text, 3, rows, pitch, 3, 2, cudaMemcpyDeviceToHost);
+      printf("%d %d %s", grid, block, text);
+    }""")
+    assert archsim("cuda", "ask.cu") == "32 2 3 0 216 1024 a-cd-f"

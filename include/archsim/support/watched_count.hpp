@@ -7,7 +7,7 @@
 namespace archsim {
 
 // A count that any thread may add to while another watches it.
-class Tally {
+class WatchedCount {
  public:
   void operator+=(std::int64_t more) {
     count_.fetch_add(more, std::memory_order_relaxed);
