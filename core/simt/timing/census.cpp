@@ -15,7 +15,7 @@ namespace {
 
 // These are in warp instructions. All the SMs run for at least the first, and go on to the end of
 // a grid that looks to be within the second.
-constexpr std::int64_t kLeastOnAllSms = 3'000'000;
+constexpr std::int64_t kLeastOnAllSms = 2'000'000;
 constexpr std::int64_t kMostOnAllSms = 16'000'000;
 constexpr std::int64_t kSampled = 1'500'000;
 constexpr std::int64_t kMostClocked = 1 << 27;

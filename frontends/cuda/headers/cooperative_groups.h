@@ -40,8 +40,9 @@ struct thread_block_tile {
 // Either of those, when that is known only as it runs.
 struct thread_group {
   ARCHSIM_MEMBER thread_group(thread_block) : count(thread_block::size()) {}
+  ARCHSIM_MEMBER explicit thread_group(unsigned threads) : count(threads) {}
   template <unsigned kSize> ARCHSIM_MEMBER thread_group(thread_block_tile<kSize>) : count(kSize) {}
-  ARCHSIM_MEMBER void sync() const { count > 32 ? __syncthreads() : __syncwarp(); }
+  ARCHSIM_MEMBER void sync() const { count > 32 ? __syncthreads() : __syncwarp(~0u >> (32 - count) << (thread_block::thread_rank() - thread_rank()) % 32); }
   ARCHSIM_MEMBER unsigned size() const { return count; }
   ARCHSIM_MEMBER unsigned thread_rank() const { return thread_block::thread_rank() % count; }
   unsigned count;
@@ -49,6 +50,7 @@ struct thread_group {
 
 ARCHSIM_DEVICE thread_block this_thread_block() { return {}; }
 template <unsigned kSize> ARCHSIM_DEVICE thread_block_tile<kSize> tiled_partition(const thread_block&) { return {}; }
+ARCHSIM_DEVICE thread_group tiled_partition(const thread_group&, unsigned size) { return thread_group(size); }
 template <class Group> ARCHSIM_DEVICE void sync(const Group& group) { group.sync(); }
 
 template <class T> struct plus { ARCHSIM_MEMBER T operator()(T a, T b) const { return a + b; } };
