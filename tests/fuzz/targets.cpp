@@ -5,6 +5,7 @@
 #include "archsim/studies/grid.hpp"
 #include "archsim/support/error.hpp"
 #include "core/runner/architectures.hpp"
+#include "core/simt/execution/block.hpp"
 #include "core/support/embedded.hpp"
 #include "frontends/cuda/linker.hpp"
 #include "frontends/importers/logs/library_log.hpp"
@@ -167,11 +168,31 @@ Names timeloop_seeds() {
   return {join(files, "")};
 }
 
+// What is read also runs for a while, as a kernel must touch only its own arrays.
 void parse_ptx(const std::string& bytes) {
-  std::size_t arrays = 0;
-  cuda::LinkedModule({"f", bytes}, [&](const simt::ArraySpec& /*variable*/) {
-    return simt::DeviceMemory::address_of(++arrays);
-  }).kernel("");
+  simt::DeviceMemory memory;
+  simt::Launch launch{.grid = {}, .block = {{40, 1, 1}}, .dynamic_shared_bytes = 256};
+  launch.code = cuda::LinkedModule({"f", bytes}, [&](const simt::ArraySpec& variable) {
+                  if (variable.bytes() > 1 << 20) fail("too large to fuzz");
+                  return memory.add(variable);
+                }).kernel("");
+  for (const simt::Slot& slot : launch.code->parameters) {
+    if (slot.bytes > 8) return;
+    const std::uint64_t value = slot.bytes == 8 ? memory.add({.name = "a", .count = 8192}) : 8;
+    launch.parameters.resize(slot.offset + slot.bytes);
+    std::memcpy(&launch.parameters[slot.offset], &value, slot.bytes);
+  }
+  try {
+    launch.check();
+    memory.set_parameters(launch.parameters);
+    simt::Unobserved nobody;
+    std::string printed;
+    simt::Block block(launch, memory, nobody, printed);
+    block.start(0, true);
+    for (int turn = 0; turn < 50 && !block.is_done(); ++turn) block.take_turns();
+  } catch (const InputError&) {
+    return;  // it was read all the same
+  }
 }
 
 void parse_workload(const std::string& bytes) {

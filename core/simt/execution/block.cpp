@@ -241,12 +241,7 @@ void Block::release() {
 }
 
 void run_for_values(const Launch& launch, DeviceMemory& device) {
-  struct Unobserved final : Observer {
-    void ran(int /*warp*/, int /*begin*/, int /*end*/, Mask /*lanes*/) override {}
-    void waits(int /*warp*/) override {}
-    void split(int /*warp*/, int /*pc*/) override {}
-    void touched(int /*warp*/, int /*pc*/, const Touch& /*touch*/) override {}
-  } nobody;
+  Unobserved nobody;
   std::string printed;
   device.set_parameters(launch.parameters);
   Block block(launch, device, nobody, printed);

@@ -52,6 +52,13 @@ class Block {
       harmless_exits_;  // a barrier, and an exit that does not lie beyond it
 };
 
+struct Unobserved final : Observer {
+  void ran(int /*warp*/, int /*begin*/, int /*end*/, Mask /*lanes*/) override {}
+  void waits(int /*warp*/) override {}
+  void split(int /*warp*/, int /*pc*/) override {}
+  void touched(int /*warp*/, int /*pc*/, const Touch& /*touch*/) override {}
+};
+
 // Runs the blocks one after another, for their values alone. None may wait for a later one.
 void run_for_values(const Launch& launch, DeviceMemory& device);
 
