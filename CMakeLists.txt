@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(archsim VERSION 0.1.0 LANGUAGES CXX
-  DESCRIPTION "Cycle-level simulator of GEMMs on a CPU, a GPU and a TPU")
+  DESCRIPTION "Cycle-level simulator of a CPU, a GPU, a TPU and spatial accelerators")
 
 option(ARCHSIM_TESTS "Build the tests" OFF)
 option(ARCHSIM_WERROR "Treat compiler warnings as errors" OFF)

@@ -173,9 +173,11 @@ def offered(help_text):
 
 
 @commands("help.txt")
-def test_options_stay(outputs):
-    old, new = map(offered, outputs)
+def test_options_stay(outputs, archsim):
+    old = {each for each in offered(outputs[0]) if each[0]}
     assert ("run", "--engine", "rtl") in old
+    names = {command for command, _, _ in old}
+    new = offered("".join(f"{name}\n{archsim(name, '--help-all')}" for name in names))
     assert old - new == set()
 
 

@@ -16,11 +16,12 @@ _archsim
 @pytest.fixture
 def options(archsim):
     """The flags of each command."""
-    commands = re.findall(r"^(\w+)$", archsim("--help"), re.MULTILINE)
+    commands = re.findall(r"^  (\w+) +[A-Z]", archsim("--help"), re.MULTILINE)
     assert {"run", "sweep", "scalesim"} <= set(commands)
-    helps = {command: archsim(command, "--help") for command in commands}
+    helps = {command: archsim(command, "--help-all") for command in commands}
     return {
-        command: set(",".join(re.findall(r"^  (-\S+)", text, re.MULTILINE)).split(",")) - {"-h"}
+        command: set(",".join(re.findall(r"^  (-\S+)", text, re.MULTILINE)).split(",")) - {""}
+        | {"--help"}
         for command, text in helps.items()
     }
 

@@ -1,4 +1,4 @@
-"""Cycle-level simulation of GEMMs on a CPU, a GPU and a TPU, through the archsim executable.
+"""Cycle-level simulation of CPUs, GPUs and accelerators, through the archsim executable.
 
 >>> archsim.run(archsim.gemm(m=4, n=4, k=4), machine="textbook-tpu").cycles
 14
