@@ -85,7 +85,7 @@ function showControls() {
   );
   machines.replaceChildren(
     ...groups.map(([label, names]) =>
-      element("optgroup", { label }, ...names.map((name) => new Option(name))),
+      element("optgroup", { label }, ...names.map((name) => new Option(name, name))),
     ),
   );
   machines.value = machine;
