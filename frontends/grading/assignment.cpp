@@ -30,7 +30,7 @@ class Section {
 
   // What `parse` makes of a key's text.
   template <class Parse, class Value = std::invoke_result_t<Parse, std::string>>
-  std::optional<Value> read(std::string_view key, Parse parse) const {
+  [[nodiscard]] std::optional<Value> read(std::string_view key, Parse parse) const {
     const toml::node* node = find(key);
     if (node == nullptr) return {};
     return at_place({"", line_of(*node)}, [&] { return parse(toml_text(*node)); });

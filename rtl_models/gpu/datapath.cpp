@@ -150,6 +150,12 @@ void BlockDatapath::move_element(Element element, Issued& issued) {
   }
 }
 
+std::int64_t BlockDatapath::sector_of(const Tensor& tensor, Element element, std::int64_t bits) {
+  const std::int64_t at = tensor.order == Order::kRow ? element.row * tensor.pitch() + element.col
+                                                      : element.col * tensor.pitch() + element.row;
+  return at * bits / (8 * kSectorBytes);
+}
+
 // Banks and sectors are counted from the tile's corner, as the machine is specified.
 void BlockDatapath::move(std::int64_t request, Issued& issued) {
   const int opcode = instruction_->opcode;
@@ -168,12 +174,8 @@ void BlockDatapath::move(std::int64_t request, Issued& issued) {
           vectors.order == Order::kRow ? Element{across, along} : Element{along, across};
       const bool inside = element.row < tiles_[0].rows && element.col < tiles_[0].cols;
       if (inside && lane % vectors.copies == 0) move_element(element, issued);
-      if (inside && is_global_access(opcode)) {
-        const Tensor& tensor = program_.tensor(global);
-        const std::int64_t at = tensor.order == vectors.order ? across * tensor.pitch() + along
-                                                              : along * tensor.pitch() + across;
-        sectors.insert(at * vectors.bits / (8 * kSectorBytes));
-      }
+      if (inside && is_global_access(opcode))
+        sectors.insert(sector_of(program_.tensor(global), element, vectors.bits));
       if (!is_shared_access(opcode)) continue;
       const Buffer& buffer = program_.buffer(shared);
       const std::int64_t pitch = buffer.along() + buffer.pad;

@@ -53,6 +53,7 @@ class BlockDatapath {
   double& cell(int operand, Element element);
   void move(std::int64_t request, Issued& issued);
   void move_element(Element element, Issued& issued);
+  static std::int64_t sector_of(const Tensor& tensor, Element element, std::int64_t bits);
   void read_for_group();
   void compute(Element element, Issued& issued);
 
