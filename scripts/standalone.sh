@@ -12,9 +12,9 @@ need_sources() {
   work=$(mktemp -d "$cache/sources-XXXXXX")
   mkdir -p "$work"/{lists/partial,cache,parts,done}
   # shellcheck disable=SC2016 # apt's own variables
-  apt-get indextargets --format '$(CODENAME) $(COMPONENT) $(REPO_URI)' 'Origin: Debian' \
-    'Label: Debian' 'Component: main' | sort -u |
-    awk '$1 !~ /-/ { print "deb-src", $3, $1, $2 }' >"$work/sources.list"
+  apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' |
+    grep -E " ($(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)|stable|oldstable) (main|universe)$" |
+    sort -u >"$work/sources.list"
   local apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/parts"
     -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o "APT::Sandbox::User=$(id -un)")
   "${apt[@]}" update >&2
