@@ -1,6 +1,7 @@
 #include "tests/fuzz/targets.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "archsim/studies/grid.hpp"
 #include "archsim/support/error.hpp"
