@@ -45,25 +45,26 @@ LaunchRunner::LaunchRunner(const Machine& machine, simt::DeviceMemory& memory,
 std::shared_ptr<const Outcome> LaunchRunner::run(const simt::Launch& launch, bool needs_values) {
   const Key key{launch.code,      launch.grid,      launch.block, launch.dynamic_shared_bytes,
                 launch.registers, launch.parameters};
-  Seen& seen = seen_[{std::exchange(last_, key), key}];
-  if (++seen.times <= 2 || launch.code->is_data_dependent || launch.code->needs_all_blocks) {
-    seen.outcome = time(launch, needs_values);
+  if (key != streak_.key) streak_ = {.key = key};
+  if (++streak_.times <= 2 || launch.code->is_data_dependent || launch.code->needs_all_blocks) {
+    streak_.outcome = time(launch, needs_values);
   } else if (needs_values) {
-    repeat_for_values(launch, seen);
+    repeat_for_values(launch);
   }
-  return seen.outcome;
+  return streak_.outcome;
 }
 
 // A loop that times a kernel mostly writes the same results again and again.
-void LaunchRunner::repeat_for_values(const simt::Launch& launch, Seen& seen) {
+void LaunchRunner::repeat_for_values(const simt::Launch& launch) {
   constexpr double kBytesHashedInAnInstruction = 100;
-  const double instructions = seen.outcome->profile->total.counts[simt::kWarpInstructions];
-  if (seen.changes_memory || real(memory_.bytes()) > kBytesHashedInAnInstruction * instructions) {
+  const double instructions = streak_.outcome->profile->total.counts[simt::kWarpInstructions];
+  if (streak_.changes_memory ||
+      real(memory_.bytes()) > kBytesHashedInAnInstruction * instructions) {
     simt::run_for_values(launch, memory_);
-  } else if (const std::size_t before = memory_.hash(); seen.unchanged != before) {
+  } else if (const std::size_t before = memory_.hash(); streak_.unchanged != before) {
     simt::run_for_values(launch, memory_);
-    seen.changes_memory = memory_.hash() != before;
-    seen.unchanged = before;
+    streak_.changes_memory = memory_.hash() != before;
+    streak_.unchanged = before;
   }
 }
 

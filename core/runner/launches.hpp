@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <span>
 
 #include "archsim/runner/simulate.hpp"
@@ -14,27 +13,28 @@ class LaunchRunner {
   LaunchRunner(const Machine& machine, simt::DeviceMemory& memory,
                const SimulationOptions& options);
 
-  // With `needs_values`, every block runs. In a loop, a launch soon finds the caches as it did the
-  // time before, and is then not timed again.
+  // With `needs_values`, every block runs. After a launch has run twice in a row, it finds and
+  // leaves the caches the same each time, and is not timed again.
   std::shared_ptr<const Outcome> run(const simt::Launch& launch, bool needs_values);
 
  private:
   // All that a launch's addresses can depend on, unless they depend on values.
   using Key = std::tuple<std::shared_ptr<const simt::Code>, simt::Dim3, simt::Dim3, std::int64_t,
                          std::int64_t, std::string>;
-  struct Seen {
+  // The last launch, and how often it has run in a row.
+  struct Streak {
+    Key key = {};
     int times = 0;
-    std::shared_ptr<const Outcome> outcome;
-    bool changes_memory = false;           // even when it is repeated
-    std::optional<std::size_t> unchanged;  // the hash of a memory that it left as it was
+    std::shared_ptr<const Outcome> outcome = {};
+    bool changes_memory = false;                // even when it is repeated
+    std::optional<std::size_t> unchanged = {};  // the hash of a memory that it left as it was
   };
 
-  void repeat_for_values(const simt::Launch& launch, Seen& seen);
+  void repeat_for_values(const simt::Launch& launch);
   std::shared_ptr<const Outcome> time(const simt::Launch& launch, bool needs_values);
 
   simt::DeviceMemory& memory_;
-  Key last_;
-  std::map<std::pair<Key, Key>, Seen> seen_;  // by a launch and the one before it
+  Streak streak_;
   const Machine& machine_;
   const SimulationOptions& options_;
   gpu::ThreadGpu gpu_;

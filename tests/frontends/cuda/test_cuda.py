@@ -198,7 +198,6 @@ def test_the_page_has_the_source_as_text_and_the_lanes(archsim, browser, tmp_pat
 
 
 def test_a_loop_of_launches_computes_every_one(archsim, tmp_path):
-    """Only the first few are timed."""
     (tmp_path / "loop.cu").write_text(r"""
     __global__ void add(const int* from, int* to) { to[threadIdx.x] = from[threadIdx.x] + 1; }
     int main() {
@@ -211,6 +210,23 @@ def test_a_loop_of_launches_computes_every_one(archsim, tmp_path):
     cycles = [op["cycles"] for op in json.loads((tmp_path / "r.json").read_text())["ops"]]
     assert len(cycles) == 40
     assert set(cycles[2:]) == {cycles[2]}
+
+
+def test_a_kernel_after_a_loop_finds_what_the_last_turn_left(archsim, tmp_path):
+    """The L2 holds one of the two arrays."""
+    trace = "".join(f"array name={name} count=65536\n" for name in ("x", "y", "out"))
+    (tmp_path / "k.cu").write_text(
+        "__global__ void k(float* a, float* out, int at) {"
+        "out[at] = a[blockIdx.x * 256 + threadIdx.x]; }"
+    )
+    launch = 'kernel file=k.cu grid=256 block=256 args="{} out {}"\n'.format
+
+    def last_cycles(turns):
+        stdin = trace + (launch("x", 0) + launch("y", 0)) * turns + launch("y", 1)
+        words = ["--arch", "gpu", "--set", "l2.kib=320", "--trace", "-", "--format", "json"]
+        return json.loads(archsim(*words, stdin=stdin))["ops"][-1]["cycles"]
+
+    assert last_cycles(1) == last_cycles(2) == last_cycles(5)
 
 
 def test_a_repeated_launch_sees_what_the_host_changed(archsim, tmp_path):
