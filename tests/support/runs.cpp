@@ -122,26 +122,14 @@ Finished archsim(const Names& arguments) {
   return {status, out.str(), err.str()};
 }
 
-TempDir::TempDir() {
-  std::string pattern = std::filesystem::temp_directory_path() / "archsim-test-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot make " + pattern);
-  root_ = pattern;
-}
-
-TempDir::~TempDir() {
-  std::error_code ignored;
-  std::filesystem::remove_all(root_, ignored);
-}
-
 std::string TempDir::write(const std::string& name, const std::string& bytes) const {
-  std::ofstream(path(name), std::ios::binary) << bytes;
+  folder_.write(name, bytes);
   return path(name);
 }
 
 bool TempDir::shell(const std::string& command) const {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): tests run one at a time
-  return std::system(fmt::format("cd '{}' && ({}) >log 2>&1", root_.string(), command).c_str()) ==
-         0;
+  return std::system(fmt::format("cd '{}' && ({}) >log 2>&1", path(""), command).c_str()) == 0;
 }
 
 std::string read_file(const std::filesystem::path& path) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "archsim/runner/simulate.hpp"
+#include "frontends/cuda/scratch_folder.hpp"
 
 namespace archsim {
 
@@ -68,19 +69,14 @@ Finished archsim(const Names& arguments);
 // A folder that is removed with this object.
 class TempDir {
  public:
-  TempDir();
-  TempDir(const TempDir&) = delete;
-  TempDir& operator=(const TempDir&) = delete;
-  ~TempDir();
-
-  [[nodiscard]] std::string path(const std::string& name) const { return root_ / name; }
+  [[nodiscard]] std::string path(const std::string& name) const { return folder_.path(name); }
   // Returns the file's path.
   [[nodiscard]] std::string write(const std::string& name, const std::string& bytes) const;
   // Whether a command succeeds in this folder. What it prints goes to the file "log".
   [[nodiscard]] bool shell(const std::string& command) const;
 
  private:
-  std::filesystem::path root_;
+  cuda::ScratchFolder folder_;
 };
 
 std::string read_file(const std::filesystem::path& path);
